@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from akb_assets.failures.catalogue import KNOWN, Known
 from akb_assets.failures.faults import Fault
 from akb_assets.failures.file_history import CODE_FILE, FileHistory
 from akb_assets.schema import Episode
-from akb_assets.steps.pairing import REPLY, Step
+from akb_assets.steps.pairing import REPLY, Step, reply_before
 
 REPEATS = 3
 REPEAT_WINDOW = 8
@@ -100,36 +102,38 @@ def lapses_in(
 ) -> Iterator[Lapse]:
     outages = {fault.index for fault in faults if fault.cause.kind == "environment"}
     asked = [at for at, turn in enumerate(episode.turns) if turn.role == "user"]
-    for position, group in groupby(
-        range(len(steps)), lambda at: bisect_left(asked, steps[at].turn)
-    ):
-        exchange = list(group)
+    made_before = [bisect_left(steps, at, key=lambda step: step.turn) for at in asked]
+    for position, (start, end) in enumerate(pairwise([0, *made_before, len(steps)])):
+        if start == end:
+            continue
         # What the person asks for anew is not a repeat.
-        yield from _loops(steps, exchange, outages)
+        yield from _loops(steps, range(start, end), outages)
         # A long session reports back many times; its last report is judged below.
         if (
             position < len(asked)
             and (report := episode.turns[asked[position] - 1]).role == "assistant"
+            and (lapse := _false_success(report.content, steps, faults, start, end))
         ):
-            met = [each for each in faults if exchange[0] <= each.index <= exchange[-1]]
-            if lapse := _false_success(report.content, steps, met, exchange[-1] + 1):
-                yield lapse
+            yield lapse
     limits = list(_limits(episode))
     yield from limits
-    replies = [at for at, turn in enumerate(episode.turns) if turn.role == "assistant"]
-    if not replies or any(lapse.key == "out_of_steps" for lapse in limits):
+    reply = reply_before(episode)
+    if reply is None or any(lapse.key == "out_of_steps" for lapse in limits):
         return
-    last = episode.turns[replies[-1]]
+    last = episode.turns[reply]
     # A log that ends on a call may still be running.
     if last.tool_calls and not episode.metadata.get("exit_status"):
         return
-    recent = [each for each in faults if not asked or steps[each.index].turn > asked[-1]]
-    lapse = _false_success(last.content, steps, recent, len(steps))
-    if lapse := lapse or _unchecked(steps, files, replies[-1]):
+    lapse = _false_success(last.content, steps, faults, max(made_before, default=0), len(steps))
+    if lapse := lapse or _unchecked(steps, files, reply):
         yield lapse
 
 
-def _loops(steps: list[Step], exchange: Iterable[int], outages: set[int]) -> Iterator[Lapse]:
+def _loops(steps: list[Step], exchange: range, outages: set[int]) -> Iterator[Lapse]:
+    # Either kind of loop holds three results alike, which few exchanges do.
+    results = [(steps[at].call.name, len(steps[at].output)) for at in exchange]
+    if len(results) - len(set(results)) < REPEATS - 1 or max(Counter(results).values()) < REPEATS:
+        return
     active = [
         at
         for at in exchange
@@ -138,9 +142,16 @@ def _loops(steps: list[Step], exchange: Iterable[int], outages: set[int]) -> Ite
         and (step.action.kind != "plan" or _is_wait(step))
     ]
     in_cycle: set[int] = set()
+    yield from _alternations(steps, active, in_cycle)
+    yield from _repeats(steps, active, in_cycle | outages)
+
+
+def _alternations(steps: list[Step], active: list[int], in_cycle: set[int]) -> Iterator[Lapse]:
+    """Adds the steps of each cycle to `in_cycle`."""
     run = 0
-    for position in range(2, len(active)):
-        this, previous, before = (steps[active[position - back]] for back in range(3))
+    made = [steps[at] for at in active]
+    threes = zip(made, made[1:], made[2:], strict=False)
+    for position, (before, previous, this) in enumerate(threes, 2):
         cycles = _same(this, before) and not _same(this, previous) and not _is_wait(previous)
         run = run + 1 if cycles and not _is_wait(this) else 0
         if run + 2 == ALTERNATIONS:
@@ -149,10 +160,13 @@ def _loops(steps: list[Step], exchange: Iterable[int], outages: set[int]) -> Ite
             yield Lapse("alternates", steps[wasted[0]].turn, wasted[0], wasted)
         elif run + 2 > ALTERNATIONS:
             in_cycle.add(active[position])
+
+
+def _repeats(steps: list[Step], active: list[int], excused: set[int]) -> Iterator[Lapse]:
     recent: list[int] = []
     for at in active:
         step = steps[at]
-        if at in in_cycle or at in outages or _is_wait(step):
+        if at in excused or _is_wait(step):
             recent = []
             continue
         same = [each for each in recent if _same(steps[each], step)]
@@ -178,24 +192,29 @@ def way_out(steps: list[Step], looping: int) -> tuple[int, bool] | None:
 
 def _same(one: Step, other: Step) -> bool:
     return (
-        one.output == other.output
+        one.call.arguments == other.call.arguments
         and one.call.name == other.call.name
-        and one.call.arguments == other.call.arguments
+        and one.output == other.output
     )
 
 
 def _is_wait(step: Step) -> bool:
     action = step.action
-    return any(_WAITS.search(part.label) for part in (action, *action.others))
+    return _waits(action.label) or any(_waits(part.label) for part in action.others)
+
+
+@lru_cache(4096)
+def _waits(label: str) -> bool:
+    return bool(_WAITS.search(label))
 
 
 def _limits(episode: Episode) -> Iterator[Lapse]:
-    reply = 0
+    last = len(episode.turns) - 1
     for at, turn in enumerate(episode.turns):
-        is_notice = turn.role == "system" and at == len(episode.turns) - 1 and at > 0
-        notice = turn.content[:300] if is_notice else ""
-        if turn.role == "assistant":
-            reply = at
+        if not turn.event and at != last:
+            continue
+        notice = turn.content[:300] if turn.role == "system" and 0 < at == last else ""
+        reply = reply_before(episode, at + 1) or 0
         if turn.event == "limit":
             notice += str(episode.metadata.get("exit_status", ""))
         if (turn.event == "compacted" and reply) or (notice and _OUT_OF_CONTEXT.search(notice)):
@@ -204,10 +223,13 @@ def _limits(episode: Episode) -> Iterator[Lapse]:
             yield Lapse("out_of_steps", reply)
 
 
-def _false_success(message: str, steps: list[Step], faults: list[Fault], end: int) -> Lapse | None:
-    if not faults:
+def _false_success(
+    message: str, steps: list[Step], faults: list[Fault], start: int, end: int
+) -> Lapse | None:
+    """Judges the report on the steps from `start` to `end` by the last fault among them."""
+    count = bisect_left(faults, end, key=lambda fault: fault.index)
+    if not count or (fault := faults[count - 1]).index < start:
         return None
-    fault = faults[-1]
     action, key = steps[fault.index].action, fault.cause.key
     is_action = action.kind == "change" and not action.program
     if not (is_action or action.is_check) or (key and KNOWN[key].is_setup):
@@ -224,7 +246,9 @@ def _unchecked(steps: list[Step], files: FileHistory, last_reply: int) -> Lapse 
     edits = [
         at
         for at, step in enumerate(steps)
-        if step.status in ("ok", "unanswered") and any(map(CODE_FILE.search, step.action.edits))
+        if step.action.edits
+        and step.status in ("ok", "unanswered")
+        and any(map(CODE_FILE.search, step.action.edits))
     ]
     if not edits:
         return None

@@ -16,9 +16,8 @@ from akb_assets.schema import PLACEHOLDER
 READ_CHARS = 6000
 """How much of each end of a long output is searched."""
 
-_NOISE = re.compile(
-    r"\x1b\[[0-9;]*[A-Za-z]|</?(?:tool_use_error|error)>|\A(?:Error: )?Exit code \d+\b"
-)
+_EXIT_CODE = re.compile(r"\A(?:Error: )?Exit code \d+\b")
+_NOISE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|</?(?:tool_use_error|error)>")
 _EXCEPTION = re.compile(
     r"^(?:E {1,8}|Uncaught |\*\* \()?(?:[a-zA-Z_]\w*\.)*"
     r"((?:[A-Z]\w*)?(?:Error|Exception)\b\)?(?::.*| \[\w+\]:.*|(?<=\)) .*)?)$",
@@ -94,7 +93,10 @@ def known_cause(key: str, message: str, value: str = "") -> Cause:
 
 
 def reports_failed_tests(output: str) -> bool:
-    return bool(_TESTS_FAILED.search(output[-1500:]))
+    tail = output[-1500:]
+    # Looking for a word costs far less than the pattern, which has no fixed start.
+    has_word = "FAIL" in tail or " fail" in tail or " exception" in tail
+    return has_word and bool(_TESTS_FAILED.search(tail))
 
 
 def ends_in_traceback(output: str) -> bool:
@@ -111,8 +113,10 @@ def cause_of(
     """
     if len(output) > 2 * READ_CHARS:
         output = f"{output[:READ_CHARS]}\n{output[-READ_CHARS:]}"
-    text = _NOISE.sub("", _unwrapped(output)).replace("\\n", "\n").replace("\r", "").strip()
-    text = _INVALID_FIELD.sub(r"\1: \2", text)
+    text = _NOISE.sub("", _EXIT_CODE.sub("", _unwrapped(output), 1))
+    text = text.replace("\\n", "\n").replace("\r", "").strip()
+    if "validation error" in text:
+        text = _INVALID_FIELD.sub(r"\1: \2", text)
     if hook := _HOOK.match(text):
         reason = _from_template(hook[1][:500], "").wording or "no reason given"
         return Cause(essence_of(HOOK_BLOCKS + reason), hook[1], wording=HOOK_BLOCKS + reason)
@@ -169,7 +173,7 @@ def _unwrapped(output: str) -> str:
 
 def _exception(text: str) -> str:
     """The last exception is the one that ended the run."""
-    found = _EXCEPTION.findall(text)
+    found = _EXCEPTION.findall(text) if "Error" in text or "Exception" in text else []
     if "Traceback (most recent call last)" in text:
         found = _AFTER_FRAMES.findall(text[text.rindex("Traceback (most") :])[:1] or found
     # A message may start on the line after its type.

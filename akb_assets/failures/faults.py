@@ -21,10 +21,10 @@ from akb_assets.steps.pairing import Status, Step
 from akb_assets.steps.programs import INSTALLS
 
 _REFUSED = re.compile(
-    r"(?i)the user (?:doesn't|does not) want to|user (?:rejected|denied|declined|refused|cancell?ed)"
+    r"the user (?:doesn't|does not) want to|user (?:rejected|denied|declined|refused|cancell?ed)"
     r"|(?:rejected|denied|declined|cancell?ed|aborted|interrupted) by (?:the )?user"
 )
-_KNOCK_ON = re.compile(r"(?i)sibling tool call errored|cancell?ed: parallel tool call")
+_KNOCK_ON = re.compile(r"sibling tool call errored|cancell?ed: parallel tool call")
 _READS_AS_ERROR = re.compile(
     r"""\s*(?:(?:Error|ERROR|error|Exception|\w+Error|\w+Exception)(?::| executing| calling)"""
     r"""|<tool_use_error>|Traceback \(most|\{\s*"error":\s*(?:"[^"]|\{\s*"|true)"""
@@ -60,7 +60,8 @@ def judge_steps(
         step.status = _status(step)
         if step.status in ("ok", "unanswered") or step.action.kind != "edit":
             files.follow(step)
-        step.action = files.with_script_named(step)
+        if step.action.label.endswith("<script>"):
+            step.action = files.with_script_named(step)
         if step.status != "fault":
             continue
         source = files.source_of(step)
@@ -93,9 +94,10 @@ def _status(step: Step) -> Status:
         if not _fails_unflagged(action, output):
             return "ok"
         return "empty" if _only_says_no(action, 0, output) else "fault"
-    if _REFUSED.search(output, 0, 200):
+    opening = output[:200].lower()
+    if "user" in opening and _REFUSED.search(opening):
         return "refused"
-    if _KNOCK_ON.search(output, 0, 200):
+    if _KNOCK_ON.search(opening):
         return "cancelled"
     return "empty" if _only_says_no(action, result.exit_code, output) else "fault"
 

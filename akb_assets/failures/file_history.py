@@ -61,7 +61,7 @@ class FileHistory:
     def with_script_named(self, step: Step) -> Action:
         """A script that the agent did not write is the project's, and is known by its name."""
         action = step.action
-        if not action.label.endswith("<script>") or base_name(action.target) in self.own:
+        if base_name(action.target) in self.own:
             return action
         path = _SCRIPT_PATH.fullmatch(action.target)
         if not path or "can't open file" in step.output[:300]:

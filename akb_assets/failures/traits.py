@@ -1,7 +1,6 @@
 """What a run did, as a set of traits that can be compared with other runs of its task."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, pairwise
 from typing import Any
@@ -12,7 +11,7 @@ from msgspec import Struct
 
 from akb_assets.schema import Episode
 from akb_assets.steps.action import base_name
-from akb_assets.steps.pairing import REPLY, Step
+from akb_assets.steps.pairing import REPLY, Step, reply_before
 
 MAX_VALUE_CHARS = 80
 MAX_ACTS = 40
@@ -20,6 +19,7 @@ MAX_ANSWER_FACTS = 60
 MIN_REQUEST_WORDS = 4
 REQUEST_CHARS = 4000
 
+_FACETS = {"read": "look", "run": "run"}
 _WORD = re.compile(r"\w+")
 _COURTESY = re.compile(
     r"\A(?:\W*(?:hi|hello|hey|please|(?:can|could|would|will) you|i(?: would|'d) like you to"
@@ -30,7 +30,7 @@ _IDLE_WORDS = frozenset("an the please kindly thanks thank".split())
 _STAMP = re.compile(r"\b(?:run|session|trace|request)[ _]?id\W{1,3}[0-9a-f-]{8,36}\b")
 _FACT = re.compile(r"<[A-Z_]+_[0-9a-f]+>|\d+(?:[.:]\d+)?|(?<=[a-z,:] )\W{0,3}([A-Z][a-z]{2,})")
 _GIVES_UP = re.compile(
-    r"(?i)\b(?:could ?n[o']t|can ?n[o']t|can't|unable to|not able to|was ?n[o']t able to"
+    r"\b(?:could ?n[o']t|can ?n[o']t|can't|unable to|not able to|was ?n[o']t able to"
     r"|do ?n[o']t have (?:enough|access|any|the))\b|\bno (?:information|record|results?)\b"
 )
 
@@ -79,24 +79,23 @@ def _of_steps(steps: list[Step]) -> Iterator[tuple[str, str, str, int]]:
         if step.status in ("ok", "expected", "empty", "unanswered") and step.action.kind != "plan"
         if step.call.name != REPLY
     ]
-    acts: Counter[str] = Counter()
-    last_turn = {}
+    acts: dict[str, list[int]] = {}
+    act_count = 0
     for step in done:
         action = step.action
         for part in (action, *action.others):
             if part.kind != "plan" and not (part.program and part.kind in ("read", "edit")):
-                facet = {"read": "look", "run": "run"}.get(part.kind, "act")
-                yield facet, part.label, "", step.turn
+                yield _FACETS.get(part.kind, "act"), part.label, "", step.turn
         for path in action.edits:
             yield "file", "", base_name(path)[:MAX_VALUE_CHARS], step.turn
-        if not action.program and action.kind in ("change", "unknown") and acts.total() < MAX_ACTS:
-            acts[action.label] += 1
-            last_turn[action.label] = step.turn
+        if not action.program and action.kind in ("change", "unknown") and act_count < MAX_ACTS:
+            act_count += 1
+            acts.setdefault(action.label, []).append(step.turn)
             for key, given in islice(step.call.arguments.items(), 20):
                 for value in _values(given):
                     yield "argument", f"{action.label}.{key[:40]}", value, step.turn
-    for label, count in acts.items():
-        yield "times", label, str(count), last_turn[label]
+    for label, turns in acts.items():
+        yield "times", label, str(len(turns)), turns[-1]
     for first, second in pairwise(done):
         if first.action.label != second.action.label and second.action.kind != "read":
             yield "order", f"{first.action.label}\n{second.action.label}", "", second.turn
@@ -112,13 +111,10 @@ def _values(given: Any) -> Iterator[str]:
 
 
 def _of_answer(episode: Episode, request: str) -> Iterator[tuple[str, str, str, int]]:
-    replies = (
-        at for at in reversed(range(len(episode.turns))) if episode.turns[at].role == "assistant"
-    )
-    if (at := next(replies, None)) is None:
+    if (at := reply_before(episode)) is None:
         return
     answer = episode.turns[at].content[-3000:]
-    if _GIVES_UP.search(answer):
+    if _GIVES_UP.search(answer.lower()):
         yield "gave_up", "", "", at
     facts = dict.fromkeys(_fact(match) for match in _FACT.finditer(answer))
     asked = {_fact(match) for match in _FACT.finditer(request[:3000])} if facts else set()

@@ -51,6 +51,14 @@ def steps_of(episode: Episode) -> list[Step]:
     return steps
 
 
+def reply_before(episode: Episode, end: int | None = None) -> int | None:
+    """The agent's last turn before `end`, or in the whole episode."""
+    for at in reversed(range(len(episode.turns) if end is None else end)):
+        if episode.turns[at].role == "assistant":
+            return at
+    return None
+
+
 def _nearest(candidates: list[Step] | None) -> Step | None:
     """Call ids can repeat within a run."""
     while candidates:

@@ -1,6 +1,7 @@
 """Says what a call to a named tool does, from the verbs in its name."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -39,8 +40,7 @@ def action_of(call: ToolCall) -> Action:
     label, kind, is_shell = _named(call.name)
     if is_shell and (line := command_of(arguments)):
         return shell_action(line)
-    path = next((arguments[key] for key in _PATH_KEYS if key in arguments), "")
-    path = path if isinstance(path, str) else ""
+    path = _first_text(arguments, _PATH_KEYS) or ""
     if "editor" in label.lower() and isinstance(verb := arguments.get("command"), str):
         label, kind = f"{label} {verb[:20]}", "read" if verb == "view" else "edit"
     if kind == "change" and path and written_text(arguments):
@@ -65,8 +65,15 @@ def command_of(arguments: dict[str, Any]) -> str:
 
 def written_text(arguments: dict[str, Any]) -> str:
     """What a call writes or runs."""
-    text = next((arguments[key] for key in _TEXT_KEYS if key in arguments), None)
-    return text if isinstance(text, str) else command_of(arguments)
+    text = _first_text(arguments, _TEXT_KEYS)
+    return command_of(arguments) if text is None else text
+
+
+def _first_text(arguments: dict[str, Any], keys: Sequence[str]) -> str | None:
+    for key in keys:
+        if key in arguments:
+            return value if isinstance(value := arguments[key], str) else None
+    return None
 
 
 @lru_cache(4096)
