@@ -33,6 +33,7 @@ LABELS = (
     "EMAIL_ADDRESS CREDIT_CARD IBAN_CODE US_SSN IP_ADDRESS PHONE_NUMBER PERSON STREET_ADDRESS"
 ).split()
 PRESIDIO_SAMPLE_BYTES = 400_000
+SECRET = b"benchmark"
 
 
 def read_episodes(corpus: Path, folders: str) -> list[Episode]:
@@ -83,13 +84,13 @@ def size_of(texts: list[str]) -> int:
     return sum(len(text.encode(errors="replace")) for text in texts)
 
 
-def speed_rows(
-    scrubber: Scrubber, workloads: dict[str, list[Episode]]
-) -> Iterator[tuple[str, str]]:
+def speed_rows(workloads: dict[str, list[Episode]]) -> Iterator[tuple[str, str]]:
     """Both tools are given, and credited with, each episode's distinct strings."""
     for name, episodes in workloads.items():
         texts = [text for episode in episodes for text in Strings([episode]).all]
-        ours = size_of(texts) / min(scrubbed(scrubber, episodes)[1] for _ in range(3))
+        # A scrubber remembers the texts that it has seen, so each attempt needs a new one.
+        attempts = (scrubbed(Scrubber(SECRET, ScrubRules()), episodes) for _ in range(3))
+        ours = size_of(texts) / min(seconds for _, seconds in attempts)
         theirs = presidio_speed(texts)
         yield (
             f"Speed, {name}",
@@ -211,7 +212,7 @@ def main() -> None:
     if not os.environ.get("AKB_CORPUS"):
         parser.error("set AKB_CORPUS to the corpus folder")
     corpus = Path(os.environ["AKB_CORPUS"])
-    scrubber = Scrubber(b"benchmark", ScrubRules(ner=arguments.ner))
+    scrubber = Scrubber(SECRET, ScrubRules(ner=arguments.ner))
     rows = list(recall_rows(scrubber, corpus, ["development", "held-out"]))
     if not arguments.ner:
         workloads = {name: read_episodes(corpus, folders) for name, folders in WORKLOADS.items()}
@@ -219,7 +220,7 @@ def main() -> None:
         for name in ("Claude Code", "SWE-bench"):
             rows += change_rows(scrubber, name, workloads[name])
         if not arguments.no_speed:
-            rows += speed_rows(scrubber, workloads)
+            rows += speed_rows(workloads)
     print("| What | Result |\n|---|---|")
     for what, result in rows:
         print(f"| {what} | {result} |")

@@ -110,20 +110,27 @@ def _read_dashed_home(text: bytes, match: Match) -> Iterable[Hit]:
     return _account(text, start, end if has_two_words else start + len(first), False)
 
 
-def fit_dashed_accounts(text: bytes, hits: list[Hit], accounts: Collection[str]) -> None:
+def is_dashed(hit: Hit) -> bool:
+    return hit.kind == "USER" and not hit.is_certain
+
+
+def dashed_accounts(values: Iterable[tuple[str, str]]) -> set[str]:
+    """The accounts among these values, as a dashed folder spells them."""
+    return {NORMAL_FORMS["USER"](value) for kind, value in values if kind == "USER"}
+
+
+def fitted(text: bytes, hits: list[Hit], known: Collection[str]) -> list[Hit]:
     """Move the end of each name in a dashed folder to where a real path shows it to be."""
-    for hit in hits:
-        if hit.kind == "USER" and not hit.is_certain:
-            for word in _DASHED_WORD.finditer(text, hit.start, hit.start + 64):
-                name = text[hit.start : word.end()].decode("latin-1")
-                if name.lower() in accounts:
-                    hit.end, hit.value = word.end(), name
+    in_text = dashed_accounts((hit.kind, hit.value) for hit in hits if hit.is_certain)
 
+    def longest(hit: Hit) -> Hit:
+        for word in _DASHED_WORD.finditer(text, hit.start, hit.start + 64):
+            name = text[hit.start : word.end()].decode("latin-1")
+            if name.lower() in known or name.lower() in in_text:
+                hit = Hit(hit.start, word.end(), "USER", name)
+        return hit
 
-def dashed_accounts(hits: Iterable[Hit]) -> set[str]:
-    """The accounts in real paths among these hits, as a dashed folder spells them."""
-    names = {hit.value for hit in hits if hit.kind == "USER" and hit.is_certain}
-    return set(map(NORMAL_FORMS["USER"], names))
+    return [longest(hit) if is_dashed(hit) else hit for hit in hits]
 
 
 RULES = [

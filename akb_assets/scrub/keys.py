@@ -140,7 +140,8 @@ def _key(*cues: str) -> str:
 
 _IS = r"""(?:\\*["']|(?:\x1b|\\+u001b)\[0?m)?\]?\** ?(?::|=>?|:=|: (?:str|[Ss]tring) =)\**(?:[ \t]|\\+t)*"""
 # A value that opens with punctuation is the gap between two strings, as in "password: ", "next".
-_OPENING = r"""[^\s"'`\\,:)\]}]"""
+# One that opens with a placeholder has been read already.
+_OPENING = r"""(?:[^\s"'`\\,:)\]}<]|<[A-Z]*[^A-Z_\s"'`\\])"""
 _QUOTED = (
     rf'''(?:"((?:{_OPENING}|\\u)(?:[^"`\\\n]|\\[^\n])*)"'''
     rf'''|\\+"((?:{_OPENING}|\\+u)(?:[^"`\\\n]|\\+[^"\\\n])*)\\+"'''

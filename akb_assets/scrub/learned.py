@@ -4,7 +4,7 @@ import json
 import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from functools import lru_cache
 from itertools import accumulate
@@ -13,7 +13,7 @@ from urllib.parse import quote, quote_plus
 from akb_assets.scrub import lexicon
 from akb_assets.scrub.credentials import looks_random
 from akb_assets.scrub.dates import DATE, MONTHS, readings
-from akb_assets.scrub.matching import Hit, decoded, encoded
+from akb_assets.scrub.matching import Hit, encoded
 from akb_assets.scrub.numbers import PHONE
 from akb_assets.scrub.placeholders import Placeholder, unescaped
 
@@ -32,16 +32,20 @@ _FEW = 64
 _LONGEST = 256
 
 
-def can_spread(hit: Hit) -> bool:
+Value = tuple[str, str]
+"""A kind, and the text that was found."""
+
+
+@lru_cache(maxsize=4096)
+def can_spread(kind: str, value: str) -> bool:
     """Whether a value is particular enough to be the same thing wherever it stands."""
-    value = hit.value
     if len(value) > _LONGEST:
         return False
-    if hit.kind == "SECRET":
+    if kind == "SECRET":
         return len(value) >= 12 or (len(value) >= 6 and looks_random(value))
-    if hit.kind == "NAME":
+    if kind == "NAME":
         return len(value) > 1 and value.lower() not in lexicon.PARTICLES - {"le", "al"}
-    return len(value) >= (2 if hit.kind == "USER" else 5)
+    return len(value) >= (2 if kind == "USER" else 5)
 
 
 @lru_cache(maxsize=4096)
@@ -65,23 +69,25 @@ class Learned:
     """What one run has given away so far."""
 
     def __init__(self) -> None:
-        self.values: dict[tuple[str, str], None] = {}
-        self._spelt: dict[bytes, tuple[str, str]] = {}
+        self.values: set[Value] = set()
+        self._spelt: dict[bytes, Value] = {}
         self._birthdays: dict[date, str] = {}
 
-    def add(self, kind: str, value: str) -> None:
-        if (kind, value) in self.values:
-            return
-        self.values[kind, value] = None
-        if kind == "DOB":
-            self._birthdays.update(dict.fromkeys(readings(value)[:1], value))
-        for spelling in _spellings(kind, value):
-            # Where two kinds share a spelling, the order of learning must not choose between them.
-            self._spelt[spelling] = min(self._spelt.get(spelling, (kind, value)), (kind, value))
+    def add(self, values: Iterable[Value]) -> None:
+        for value in values:
+            if value in self.values:
+                continue
+            self.values.add(value)
+            kind, text = value
+            if kind == "DOB":
+                self._birthdays.update(dict.fromkeys(readings(text)[:1], text))
+            for spelling in _spellings(kind, text):
+                # Where two kinds share a spelling, the order of learning must not choose.
+                self._spelt[spelling] = min(self._spelt.get(spelling, value), value)
 
-    def find(self, texts: Sequence[bytes]) -> dict[int, list[Hit]]:
+    def find(self, texts: Sequence[str]) -> dict[int, list[Hit]]:
         """The hits in each text, by its index."""
-        joined = b"\0".join(texts)
+        joined = encoded("\0".join(texts))
         found: list[Hit] = []
         doubtful: list[Hit] = []
         for hit in self._occurrences(joined):
@@ -90,7 +96,7 @@ class Learned:
             found += _beside_a_name(joined, doubtful, found)
         hits = defaultdict(list)
         if found:
-            starts = [0, *accumulate(len(text) + 1 for text in texts)]
+            starts = [0, *accumulate(_byte_length(text) + 1 for text in texts)]
             for hit in found:
                 index = bisect_right(starts, hit.start) - 1
                 if hit.end < starts[index + 1]:
@@ -131,6 +137,10 @@ class Learned:
             for day in readings(spelt[0].decode()):
                 if day in self._birthdays:
                     yield Hit(*spelt.span(), "DOB", self._birthdays[day])
+
+
+def _byte_length(text: str) -> int:
+    return len(text) if text.isascii() else len(encoded(text))
 
 
 def _goes_on(lower: bytes, spelling: bytes, end: int) -> bool:
@@ -201,11 +211,10 @@ def _address_shaped(text: str) -> Iterator[str]:
 
 
 def recovered(
-    texts: Sequence[bytes], marks: Collection[str], placeholder: Placeholder
-) -> Iterator[tuple[str, str]]:
+    texts: Sequence[str], marks: Collection[str], placeholder: Placeholder
+) -> Iterator[Value]:
     """The values behind marks whose own text is gone, found by hashing what could be them."""
-    raw = decoded(b"\0".join(texts))
-    text = unescaped(_ESCAPE.sub("\n", raw))
+    text = unescaped(_ESCAPE.sub("\n", "\0".join(texts)))
     for kind in sorted({mark[1:].rpartition("_")[0] for mark in marks}):
         candidates = {found for shape in _SHAPES.get(kind, ()) for found in re.findall(shape, text)}
         if kind == "ADDRESS":

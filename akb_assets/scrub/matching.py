@@ -1,9 +1,8 @@
 """Rules, and the single RE2 pass that tells which of them a text needs."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from functools import cached_property
-from itertools import compress
 from typing import Any, cast
 
 import re2
@@ -138,19 +137,11 @@ class RuleSet:
 
     def find(self, text: bytes, reach: Reach = Reach.RUN) -> list[Hit]:
         """Hits in the order of the rules, so that of two equal ones the earlier rule's wins."""
-        return self._hits(text, indexes, reach) if (indexes := self.matching(text)) else []
-
-    def find_in_each(self, texts: Sequence[bytes]) -> Iterator[tuple[int, list[Hit]]]:
-        """The hits of the texts that may have any, each after the text's position."""
-        matches = list(map(self.matching, texts))
-        for at, indexes in compress(enumerate(matches), matches):
-            yield at, self._hits(texts[at], indexes or [], Reach.RUN)
-
-    def _hits(self, text: bytes, indexes: list[int], reach: Reach) -> list[Hit]:
-        hits = []
-        for index in sorted(indexes):
-            if self.rules[index].reach <= reach:
-                hits += self.rules[index].find(text)
+        hits: list[Hit] = []
+        if indexes := self.rules and self.matching(text):
+            for index in sorted(indexes):
+                if self.rules[index].reach <= reach:
+                    hits += self.rules[index].find(text)
         return hits
 
 

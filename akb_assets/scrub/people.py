@@ -118,10 +118,6 @@ def _lower_case_names(text: str) -> Iterator[Span]:
             yield from (pair.span(1), pair.span(2))
 
 
-def may_name(text: str) -> bool:
-    return any(map(_reading, _RUN.findall(text))) or any(_lower_case_names(text))
-
-
 def names(text: str, is_typed: bool) -> list[Span]:
     """The words of each name. People also type names in lower case; assistants do not."""
     found = list(_lower_case_names(text)) if is_typed and len(text) < _MESSAGE_CHARACTERS else []

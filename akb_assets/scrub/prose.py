@@ -4,10 +4,9 @@ import re
 from collections.abc import Callable, Iterable
 
 from akb_assets.scrub import numbers, people, streets
-from akb_assets.scrub.matching import Hit, RuleSet, decoded, encoded, suspects
+from akb_assets.scrub.matching import Hit, RuleSet, decoded, encoded
 
 _RULES = RuleSet([*streets.RULES, *numbers.PROSE_RULES, *people.RULES])
-_SHORT_BYTES = 120
 _CODE = re.compile(
     rb"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|`[^`\n]*`|https?://\S+"
     rb"|\n(?:\t| {4}(?! *[-*] )|>>> |\$ |  File |[\w.]+(?:Error|Exception|Warning):"
@@ -34,13 +33,6 @@ def _name_hits(text: str, spans: Iterable[people.Span]) -> list[Hit]:
             word = text[start:end]
             hits.append(Hit(position, position + len(encoded(word)), "NAME", word))
     return hits
-
-
-def suspect_positions(texts: list[bytes]) -> list[int]:
-    """The texts in which `guesses` may find something."""
-    return suspects(
-        texts, lambda lines: _RULES.matching(lines) or people.may_name(decoded(lines)), _SHORT_BYTES
-    )
 
 
 def guesses(text: bytes, is_typed: bool, model: Guesser | None) -> list[Hit]:

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 
-from akb_assets.scrub import accounts, judges, prose
-from akb_assets.scrub.engine import MAX_ROUNDS, Engine
-from akb_assets.scrub.learned import Learned, can_spread, recovered
-from akb_assets.scrub.matching import Hit, decoded, encoded
+from akb_assets.scrub import accounts
+from akb_assets.scrub.engine import MAX_ROUNDS, Change, Engine
+from akb_assets.scrub.judges import judged
+from akb_assets.scrub.learned import Learned, recovered
+from akb_assets.scrub.matching import encoded
 from akb_assets.scrub.walking import Strings
 
 
@@ -15,90 +15,88 @@ class Run:
     def __init__(self, engine: Engine, strings: Strings) -> None:
         self._engine = engine
         self._strings = strings
-        self._texts = [text.encode("utf-8", "surrogatepass") for text in strings.all]
+        self._texts = strings.all.copy()
         self._history: list[int] = []
         """The index of each text that was rewritten, in order."""
+        self._kinds: list[str] = []
         self._values_spread = 0
         self.learned = Learned()
-        self.counts: Counter[str] = Counter()
 
-    def scrub(self, marks: frozenset[str]) -> None:
+    def scrub(self, marks: frozenset[str]) -> Counter[str]:
+        """Rewrite the run's strings, and count the replacements by kind."""
         if marks:
-            for kind, value in recovered(self._texts, marks, self._engine.placeholder):
-                self.learned.add(kind, value)
+            self.learned.add(recovered(self._texts, marks, self._engine.placeholder))
         cued = self._scrub_cued()
         self._settle()
-        if changed := set(self._history):
-            originals = self._strings.all
-            changes = {
-                originals[index]: decoded(self._texts[index])
-                for index in changed
-                if index < len(originals)
-            }
+        if self._history:
+            originals, texts = self._strings.all, self._texts
             self._strings.replace(
-                changes, {key: decoded(self._texts[at]) for key, at in cued.items()}
+                {originals[at]: texts[at] for at in self._history if at < len(originals)},
+                {key: texts[at] for key, at in cued.items()},
             )
+        return Counter(self._kinds)
 
     def _scrub_cued(self) -> dict[tuple[str, str], int]:
         """A value under a sensitive key is a text of its own: elsewhere it may be innocent."""
         places = {}
         for cue, value in self._strings.cued:
-            text = encoded(value)
-            if hits := judges.judged(cue, text, 0, len(text)):
+            data = encoded(value)
+            if change := self._engine.change(data, judged(cue, data, 0, len(data))):
                 places[cue, value] = len(self._texts)
-                self._texts.append(text)
-                self._apply(len(self._texts) - 1, hits)
+                self._texts.append(value)
+                self._apply(places[cue, value], change)
         return places
 
     def _settle(self) -> None:
         """A placeholder makes new word edges, so each step looks again at what changed since."""
-        seen: dict[int, int] = {}
+        history = self._history
+        seen = dict.fromkeys((self._match, self._spread, self._guess), -1)
         for _ in range(MAX_ROUNDS):
-            before = len(self._history)
-            for number, step in enumerate((self._match, self._spread, self._guess)):
-                since = seen.get(number)
-                seen[number] = len(self._history)
-                if since is None:
+            before = len(history)
+            for step, since in seen.items():
+                seen[step] = len(history)
+                if since < 0:
                     step(range(len(self._texts)))
-                elif since < len(self._history):
-                    step(sorted(set(self._history[since:])))
-            if len(self._history) == before:
+                elif since < len(history):
+                    step(sorted(set(history[since:])))
+            if len(history) == before:
                 return
 
     def _match(self, indexes: Sequence[int]) -> None:
-        found = self._engine.find_in_each([self._texts[index] for index in indexes])
-        known = accounts.dashed_accounts(chain.from_iterable(found.values()))
-        known.update(value.lower() for kind, value in self.learned.values if kind == "USER")
-        for at, hits in found.items():
-            if known:
-                accounts.fit_dashed_accounts(self._texts[indexes[at]], hits, known)
-            self._apply(indexes[at], hits)
+        texts = self._texts
+        changes = self._engine.matched(map(texts.__getitem__, indexes))
+        found = [(at, change) for at in indexes if (change := changes[texts[at]])]
+        if any(change.unfitted for _, change in found):
+            revealed = [value for _, change in found for value in change.revealed]
+            known = accounts.dashed_accounts([*self.learned.values, *revealed])
+            found = [(at, self._engine.fitted(texts[at], change, known)) for at, change in found]
+        for at, change in found:
+            self._apply(at, change)
 
     def _spread(self, indexes: Sequence[int]) -> None:
         if len(self.learned.values) > self._values_spread:
             self._values_spread = len(self.learned.values)
             indexes = range(len(self._texts))
         if self._values_spread:
-            for at, hits in self.learned.find([self._texts[index] for index in indexes]).items():
-                self._apply(indexes[at], hits)
+            texts = [self._texts[at] for at in indexes]
+            for position, hits in self.learned.find(texts).items():
+                if change := self._engine.change(encoded(texts[position]), hits):
+                    self._apply(indexes[position], change)
 
     def _guess(self, indexes: Sequence[int]) -> None:
-        originals, is_typed, model = self._strings.all, self._strings.prose, self._engine.model
-        indexes = [at for at in indexes if at < len(originals) and originals[at] in is_typed]
-        texts = [self._texts[index] for index in indexes]
-        for at in range(len(texts)) if model else prose.suspect_positions(texts):
-            self._apply(
-                indexes[at], prose.guesses(texts[at], is_typed[originals[indexes[at]]], model)
-            )
+        texts, strings, engine = self._texts, self._strings, self._engine
+        for prose, guessed in (
+            (strings.typed, engine.guessed_in_typed),
+            (strings.replies, engine.guessed_in_replies),
+        ):
+            if places := [at for at in indexes if at in prose]:
+                changes = guessed([texts[at] for at in places])
+                for at in places:
+                    if change := changes[texts[at]]:
+                        self._apply(at, change)
 
-    def _apply(self, index: int, hits: list[Hit]) -> None:
-        if hits and (hits := self._engine.admitted(self._texts[index], hits)):
-            self._texts[index] = self._engine.rewritten(self._texts[index], hits, self.counts)
-            self._history.append(index)
-            for hit in hits:
-                if (
-                    hit.is_certain
-                    and (hit.kind, hit.value) not in self.learned.values
-                    and can_spread(hit)
-                ):
-                    self.learned.add(hit.kind, hit.value)
+    def _apply(self, index: int, change: Change) -> None:
+        self._texts[index] = change.text
+        self._history.append(index)
+        self._kinds += change.kinds
+        self.learned.add(change.revealed)

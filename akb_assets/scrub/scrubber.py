@@ -4,12 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 from akb_assets.schema import PLACEHOLDER, Episode, Turn
 from akb_assets.scrub.custom import kind_of
 from akb_assets.scrub.engine import Engine
 from akb_assets.scrub.judges import name_words
-from akb_assets.scrub.matching import Reach, decoded, encoded
+from akb_assets.scrub.matching import Reach, encoded
 from akb_assets.scrub.placeholders import NORMAL_FORMS, digest
 from akb_assets.scrub.rules import ScrubRules
 from akb_assets.scrub.run import Run
@@ -39,14 +40,12 @@ class Scrubber:
         """Scrub the pieces of one run in place. `marks` come from its earlier pieces."""
         engine = self._engine
         run = Run(engine, Strings(episodes))
-        run.scrub(marks)
+        counts = run.scrub(marks)
         for piece in episodes:
             replace_ids(
-                piece, lambda text: text and engine.scrub_alone(text, Reach.IDENTIFIER, run.counts)
+                piece, lambda text: text and engine.scrub_alone(text, Reach.IDENTIFIER, counts)
             )
-        return Scrubbed(
-            run.counts, marks | {engine.placeholder(*value) for value in run.learned.values}
-        )
+        return Scrubbed(counts, marks.union(starmap(engine.placeholder, run.learned.values)))
 
     def identifier(self, text: str) -> str:
         """Scrub an id, join key or path, the same way wherever it stands."""
@@ -63,7 +62,8 @@ class Scrubber:
             return []
         forms = [engine.placeholder(kind, value) for kind in self._kinds]
         data = encoded(value)
-        forms.append(decoded(engine.rewritten(data, name_words(data), Counter())))
+        if as_name := engine.change(data, name_words(data)):
+            forms.append(as_name.text)
         # A longer value, such as a whole address or a path, is stored as it would be scrubbed.
         forms += (self.identifier(value), self.text(value))
         typed = Turn("user", value)
