@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import msgspec
 
@@ -26,11 +26,17 @@ _lenient = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _SPACE = re.compile(r"\s*")
 _NEXT_KEY = re.compile(r'(?:\A\s*\[)?\s*[{,]\s*"([\w$-]+)"\s*:\s*')
 _OPENS_RECORD = re.compile(rb'\{\s*"|\{\s*$|\[\s*(?:[{\[\]]|$)')
+# A pretty-printed document ends with a bracket in column one, where the next one also starts.
+_BETWEEN_DOCUMENTS = re.compile(rb"(\n[}\]]\r?\n)\s*+(?:\xef\xbb\xbf)?(?=[{\[])")
+_LONGEST_GAP = 1024
+"""Documents that lie further apart may come as one frame, which `salvage` parts."""
+_BLOCK_BYTES = 1 << 18
 
 
 def frames(stream: io.BufferedReader, first_line: int = 1) -> Iterator[Frame]:
     """Yield the stream's records; nothing at all when it does not hold JSON."""
-    lines = _lines(_as_utf8(stream), first_line)
+    raw_lines, blocks = _as_utf8(stream)
+    lines = _lines(raw_lines, first_line)
     head = list(islice(lines, HEAD_LINES))
     if not any(_OPENS_RECORD.match(line.lstrip()) for _, line in head):
         return
@@ -41,7 +47,7 @@ def frames(stream: io.BufferedReader, first_line: int = 1) -> Iterator[Frame]:
             else:
                 yield number, line
     else:
-        yield from _documents(chain(head, lines))
+        yield from _documents(head[0][0], chain(_with_blank_lines(head), blocks))
 
 
 def is_line_delimited(head: list[bytes]) -> bool:
@@ -110,12 +116,19 @@ def _skip_space(text: str, position: int) -> int:
     return match.end() if match else position
 
 
-def _as_utf8(stream: io.BufferedReader) -> Iterator[bytes]:
+def _as_utf8(stream: io.BufferedReader) -> tuple[Iterator[bytes], Iterator[bytes]]:
+    """What is left of the stream by lines and by blocks. Taking from one advances the other."""
     encoding = json.detect_encoding(stream.peek(4)[:4])
     if encoding.startswith("utf-8"):
-        return iter(partial(stream.readline, MAX_RECORD_BYTES + 1), b"")
+        return (
+            iter(partial(stream.readline, MAX_RECORD_BYTES + 1), b""),
+            iter(partial(stream.read1, _BLOCK_BYTES), b""),
+        )
     text = io.TextIOWrapper(stream, encoding, errors="replace")
-    return map(str.encode, iter(partial(text.readline, MAX_RECORD_BYTES + 1), ""))
+    return (
+        map(str.encode, iter(partial(text.readline, MAX_RECORD_BYTES + 1), "")),
+        map(str.encode, iter(partial(text.read, _BLOCK_BYTES), "")),
+    )
 
 
 def _lines(lines: Iterator[bytes], first_line: int) -> Iterator[Frame]:
@@ -137,27 +150,27 @@ def _is_json(data: bytes) -> bool:
     return True
 
 
-def _documents(lines: Iterator[Frame]) -> Iterator[Frame]:
-    """Gather lines into documents. A pretty-printed one ends with a bracket in column one."""
-    start = last = 0
-    document = bytearray()
-    for number, line in lines:
-        if document and line[:1] in b"{[" and _ends_document(document):
-            yield from _spread(start, bytes(document))
-            document.clear()
-        if not document:
-            start = number
-        elif number > last + 1:
-            document += b"\n" * (number - last - 1)
-        last = number
-        document += line
-        if len(document) > MAX_RECORD_BYTES:
+def _with_blank_lines(lines: list[Frame]) -> Iterator[bytes]:
+    """Keeps the numbers of the lines true."""
+    yield lines[0][1]
+    for (previous, _), (number, line) in pairwise(lines):
+        yield b"\n" * (number - previous - 1) + line
+
+
+def _documents(line: int, blocks: Iterator[bytes]) -> Iterator[Frame]:
+    held = bytearray()
+    for block in blocks:
+        unsearched = max(len(held) - _LONGEST_GAP, 0)
+        held += block
+        while gap := _BETWEEN_DOCUMENTS.search(held, unsearched):
+            document, end = bytes(held[: gap.end(1)]), gap.end()
+            yield from _spread(line, document)
+            line += held.count(b"\n", 0, end)
+            del held[:end]
+            unsearched = 0
+        if len(held) > MAX_RECORD_BYTES:
             raise BadRecordError(TOO_LARGE)
-    yield from _spread(start, bytes(document))
-
-
-def _ends_document(document: bytearray) -> bool:
-    return bytes(document[-4:]).rstrip(b"\r\n").endswith((b"\n}", b"\n]"))
+    yield from _spread(line, bytes(held))
 
 
 def _spread(line: int, document: bytes) -> Iterator[Frame]:

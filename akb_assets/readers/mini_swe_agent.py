@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from akb_assets.errors import BadRecordError
 from akb_assets.readers.messages import NO_MESSAGES, cost_of, text_of, turns_of, usage_of
@@ -100,7 +100,7 @@ def _episode(trajectory: _Trajectory) -> Episode:
 def _turns(message: _Message, previous: Turn | None, closes_run: bool) -> list[Turn]:
     if message.role == "exit":
         return [Turn("system", text_of(message.content))]
-    turns = turns_of({name: getattr(message, name) for name in message.__struct_fields__})
+    turns = turns_of(structs.asdict(message))
     turn, extra, response = turns[0], message.extra or _Extra(), _response(message)
     turn.at = time_of(extra.timestamp or (response.created if response else None))
     if turn.role == "assistant":

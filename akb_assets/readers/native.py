@@ -25,13 +25,14 @@ def recognises(record: Probe) -> bool:
 
 
 def read(source: Source) -> Iterator[Episode]:
-    for raw in source.records(msgspec.Raw):
-        with source.guard():
-            try:
-                episode = _strict(raw)
-            except msgspec.ValidationError:
-                episode = _lenient(msgspec.json.decode(raw))
-            yield episode
+    return source.decoded(_episode)
+
+
+def _episode(record: bytes) -> Episode:
+    try:
+        return _strict(record)
+    except msgspec.ValidationError:
+        return _lenient(msgspec.json.decode(record))
 
 
 def _lenient(record: Any) -> Episode:

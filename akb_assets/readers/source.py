@@ -6,6 +6,7 @@ import weakref
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
@@ -90,13 +91,16 @@ class Source:
 
     def records(self, shape: type[T]) -> Iterator[T]:
         """Yield each record decoded as `shape`. Those that do not fit are rejected."""
-        decode = _decoder(shape)
+        return self.decoded(_decoder(shape))
+
+    def decoded(self, decode: Callable[[bytes], T]) -> Iterator[T]:
+        """Like `records`, for a reader that decodes a record's bytes in its own way."""
         probed, self._probed = self._probed, []
         for line, frame in chain(probed, self._frames):
             self.line = line
             try:
                 record = decode(frame)
-            except (ValueError, RecursionError):
+            except (ValueError, RecursionError, BadRecordError):
                 yield from self._second_try(frame, decode)
             else:
                 yield record
@@ -183,6 +187,7 @@ class Reader:
     """For a format that is not JSON: given the first bytes; `read` then uses `source.stream`."""
 
 
+@cache
 def _decoder(shape: type[T]) -> Callable[[bytes | msgspec.Raw], T]:
     return msgspec.json.Decoder(shape, strict=False).decode
 
