@@ -9,7 +9,8 @@ from akb_api.callers import Caller, CallerParam
 from akb_api.routing import Router, allow
 from akb_assets.door.ingest import open_door
 from akb_assets.episodes import browsing
-from akb_assets.episodes.browsing import Browser, Cards, Facets, Trace, TraceFilter
+from akb_assets.episodes.browsing import Browser, Cards, Trace
+from akb_assets.episodes.cards import CardFilter, Facets, facets_of
 from akb_assets.schema import Outcome
 
 router = Router(prefix="/v1/portal", tags=["traces"])
@@ -31,17 +32,16 @@ def traces(
     limit: Limit = 50,
     offset: Offset = 0,
 ) -> Response:
-    """Episode cards, newest first."""
-    wanted = TraceFilter(cell, mode, outcome, model, q)
-    return answer(browsing.list_cards(caller.shown, _browser(caller), wanted, limit, offset))
+    """Episode cards, newest first. With `q`, those stored last are searched and listed first."""
+    wanted, page = CardFilter(cell, mode, outcome, model), slice(offset, offset + limit)
+    return answer(browsing.list_cards(caller.shown, _browser(caller), wanted, q, page))
 
 
 @router.get("/trace-filters", response_model=Facets)
 @allow("developer", kept=True)
 def trace_filters(caller: CallerParam) -> Response:
     """The models and outcomes that there are to filter by."""
-    browser = caller.published.derived(Browser)
-    return answer(browser.facets() if browser else Facets([], []))
+    return answer(caller.published.derived(facets_of) or Facets([], []))
 
 
 @router.get("/traces/{episode_id:path}", response_model=Trace)

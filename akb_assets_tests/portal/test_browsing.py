@@ -67,6 +67,18 @@ def test_filters_and_pages_survive_back_and_reload(tab):
     expect(tab.page.get_by_label("Any outcome")).to_have_value("failure")
 
 
+def test_a_search_goes_on_until_its_page_is_full(tab):
+    nothing_yet = {"items": [], "total": 0, "not_built": 0, "share_searched": 0.4}
+    tab.open("/#/traces")
+    tab.page.route(
+        "**/v1/portal/traces?q=*", lambda route: route.fulfill(json=nothing_yet), times=2
+    )
+    tab.type("Search the text of every turn", "command not found")
+    found = tab.portal.http.get("/v1/portal/traces?q=command+not+found").json()["total"]
+    expect(tab.main).to_contain_text(f"{found} episodes found. ")
+    expect(tab.main.locator("tbody tr")).to_have_count(found)
+
+
 def test_a_long_episode_is_drawn_a_window_at_a_time(tab):
     tab.enter("shop")
     tab.open("/#/traces/long")

@@ -1,8 +1,8 @@
 import { to } from "../common/address.js";
 import { all, get } from "../common/api.js";
 import { cellName } from "../common/cells.js";
-import { h } from "../common/dom.js";
-import { compact, count, day, number, words } from "../common/format.js";
+import { fill, h } from "../common/dom.js";
+import { compact, count, day, number, percent, words } from "../common/format.js";
 import { choice, filters, searchBox } from "../common/forms.js";
 import {
   PAGE,
@@ -17,29 +17,50 @@ import {
   status,
   table,
 } from "../common/parts.js";
-import { nothingBuilt } from "../common/states.js";
+import { failed, nothingBuilt } from "../common/states.js";
 
 export default async function traces({ query, signal }) {
   const { q, cell, mode, outcome, model } = query;
   const [wanted, offset] = [{ q, cell, mode, outcome, model }, offsetIn(query)];
-  const [{ items, total, not_built }, facets, cells, modes] = await Promise.all([
-    get("/v1/portal/traces", { ...wanted, limit: PAGE, offset }, { signal }),
+  const load = () => get("/v1/portal/traces", { ...wanted, limit: PAGE, offset }, { signal });
+  const [first, facets, cells, modes] = await Promise.all([
+    load(),
     get("/v1/portal/trace-filters"),
     all("/v1/index"),
     all("/v1/portal/failure-modes"),
   ]);
   const isFiltered = Object.values(wanted).some(Boolean);
-  if (!total && !isFiltered) return [heading("Traces"), nothingBuilt()];
+  if (!first.total && !isFiltered) return [heading("Traces"), nothingBuilt()];
 
   const counted = (values, name) =>
     values.map(({ value, episodes }) => [value, `${name(value)} (${number(episodes)})`]);
-  const clear = link(to("traces"), "Clear the filters");
-  return [
-    heading("Traces", {
-      lead: isFiltered
-        ? [`${count(total, "episode")} found. `, total > 0 && clear]
+  const [lead, results] = [h("span"), h("div.stack")];
+  const clear = () => link(to("traces"), "Clear the filters");
+  const show = ({ items, total, share_searched }) => {
+    const isPartial = share_searched < 1;
+    const searched = `${percent(share_searched)} of what is stored`;
+    const found = `${count(total, "episode")} found${isPartial ? ` in the last ${searched}` : ""}. `;
+    fill(
+      lead,
+      isFiltered
+        ? [found, total > 0 && clear()]
         : `${count(total, "episode")}, scrubbed of personal data, newest first.`,
-    }),
+    );
+    const isSearching = isPartial && total <= offset + PAGE;
+    fill(
+      results,
+      items.length > 0 && card(null, cards(items, q)),
+      !items.length && !isSearching && empty("No episode matches", clear()),
+      isSearching
+        ? h("progress", { value: share_searched, "aria-label": "Searching" })
+        : pager(total, offset),
+    );
+    // Each request searches only so far.
+    if (isSearching) load().then(show, (error) => signal.aborted || fill(results, failed(error)));
+  };
+  show(first);
+  return [
+    heading("Traces", { lead }),
     filters(
       searchBox(q, "Search the text of every turn"),
       choice("outcome", query, "Any outcome", counted(facets.outcomes, words)),
@@ -57,13 +78,12 @@ export default async function traces({ query, signal }) {
       ),
       choice("model", query, "Any model", counted(facets.models, String)),
     ),
-    not_built > 0 &&
+    first.not_built > 0 &&
       callout(
         "",
-        `${count(not_built, "episode")} came after the last build. Filters find them after the next.`,
+        `${count(first.not_built, "episode")} came after the last build. Filters find them after the next.`,
       ),
-    items.length ? card(null, cards(items, q)) : empty("No episode matches", clear),
-    pager(total, offset),
+    results,
   ];
 }
 
