@@ -32,6 +32,8 @@ MODE_VIEWS: dict[Persona, type] = {
 
 class _LedgerInUse(Ledger):
     def __init__(self, workspace: Workspace, actor: str) -> None:
+        # This refuses a ledger that was lost, in whose place a blank one would be made.
+        workspace.require_known_format()
         super().__init__(workspace.ledger_path)
         self._actor = actor
 

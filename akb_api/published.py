@@ -40,9 +40,10 @@ class Published:
         self.workspace, self.stamp = workspace, stamp
         self.answers: dict[Hashable, Any] = {}
         self._kept_bytes = 0
-        self._derived: dict[Callable[[Snapshot], Any], Any] = {}
+        self._derived: dict[Hashable, Any] = {}
+        self._making: dict[Hashable, threading.Lock] = {}
         self._snapshot: Snapshot | None = None
-        self._lock = threading.RLock()
+        self._lock = threading.Lock()
 
     def snapshot(self) -> Snapshot | None:
         if self._snapshot:
@@ -56,13 +57,18 @@ class Published:
                         raise
             return self._snapshot
 
-    def derived(self, make: Callable[[Snapshot], T]) -> T | None:
-        """What `make` gives for this snapshot, made once and dropped with it."""
-        if make not in self._derived:
-            with self._lock:
-                if make not in self._derived and (snapshot := self.snapshot()):
-                    self._derived[make] = make(snapshot)
-        return self._derived.get(make)
+    def derived(self, make: Callable[[Snapshot], T], key: Hashable = None) -> T | None:
+        """What `make` gives for this snapshot, made once and dropped with it.
+
+        `key` stands for a `make` that is new at each request.
+        """
+        key = key or make
+        if key not in self._derived:
+            # A lock each, so that nobody waits while something else is being made.
+            with self._making.setdefault(key, threading.Lock()):
+                if key not in self._derived and (snapshot := self.snapshot()):
+                    self._derived[key] = make(snapshot)
+        return self._derived.get(key)
 
     def is_derived(self, make: Callable[[Snapshot], object]) -> bool:
         return make in self._derived
@@ -78,7 +84,7 @@ class Library:
     def __init__(self, workdir: Path) -> None:
         self._published: dict[str, Published] = {}
         self.rescrubbed: set[str] = set()
-        self._default_is_used = self._has_withdrawn = False
+        self._default_is_used = self._has_let_go = False
         self._empty_at: Stamp = None
 
         @lru_cache(256)
@@ -99,16 +105,16 @@ class Library:
 
     @asynccontextmanager
     async def swept(self) -> AsyncIterator[None]:
-        """Meanwhile, let go of a withdrawn snapshot even if nobody asks for its workspace."""
+        """Meanwhile, let go of an old snapshot even if nobody asks for its workspace."""
 
         async def sweep() -> None:
             while True:
                 await anyio.sleep(SWEEP_SECONDS)
                 for name in list(self._published):
                     self._of(name)
-                if self._has_withdrawn:
+                if self._has_let_go:
                     # A failed request leaves reference cycles, which may hold the snapshot.
-                    self._has_withdrawn = False
+                    self._has_let_go = False
                     gc.collect()
 
         async with anyio.create_task_group() as tasks:
@@ -122,12 +128,13 @@ class Library:
         if held and held.stamp == stamp:
             return held
         published = Published(workspace, stamp)
+        self._has_let_go |= held is not None
         if stamp:
             self._published[name] = published
             # That cache would keep the snapshot open after its last request has ended.
             weakref.finalize(published, ModeIndex.of.cache_clear)
-        elif self._published.pop(name, None):
-            self._has_withdrawn = True
+        else:
+            self._published.pop(name, None)
         return published
 
     def _sample_stands_in(self) -> bool:

@@ -47,7 +47,6 @@ class GuardedRoute(APIRoute):
         super().__init__(path, endpoint, **options)
 
     def get_route_handler(self) -> Handler:
-
         handler, policy = super().get_route_handler(), self.policy
         if policy.audience == "public":
             return handler

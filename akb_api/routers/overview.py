@@ -1,7 +1,6 @@
 """What the portal's first page needs: who is asking, the totals, and the last build."""
 
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Annotated, Any
 
 import msgspec
@@ -109,7 +108,7 @@ def me(request: Request, caller: CallerParam) -> Me:
         can_approve=caller.can_approve,
         needs_key=key is not None,
         dagster_url=request.app.state.dagster_url if caller.persona == "developer" else None,
-        version=version("akb"),
+        version=request.app.version,
     )
 
 

@@ -77,11 +77,14 @@ def effect_of_skill(
 ) -> Response:
     """For each version, how the runs that used it compare with those before."""
     with caller.skills_ledger() as ledger:
-        library.get_skill(ledger, name)
+        version, effects = library.get_skill(ledger, name).version, None
         # The sample's runs say nothing of the caller's own skills.
-        snapshot = caller.published.snapshot() if caller.of_skills() == caller.shown else None
-        effects = skill_effect(ledger, snapshot.tables(), name) if snapshot else []
-    return answer(page_of(effects, VersionEffect, limit, offset))
+        if caller.of_skills() == caller.shown:
+            effects = caller.published.derived(
+                lambda snapshot: skill_effect(ledger, snapshot.tables(), name),
+                key=(skill_effect, name, version),
+            )
+    return answer(page_of(effects or [], VersionEffect, limit, offset))
 
 
 @router.post("/{name}/rollback")

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import msgspec
 from msgspec import Struct, structs
@@ -41,6 +42,11 @@ _COUNTS = """
         (SELECT min(seq) FROM entries WHERE entries.key = member.key) > member.seq AS is_rewritten,
         count(*), sum(tokens), sum(copies * is_example), sum(copies * json_array_length(pairs))
     FROM dataset_members AS member WHERE dataset_id = ? GROUP BY 1, 2, 3 ORDER BY 2"""
+# Whatever takes an episode out of the manifest, or puts it back, leaves one of these records.
+_LAST_REMOVAL = """
+    SELECT max(seq) FROM audit
+    WHERE action IN ('forget', 'rescrub', 'segment.set_aside', 'segment.reinstate')"""
+_NO_SUCH = "There is no dataset with that id. `akb datasets list` lists them."
 
 
 def holds(ledger: Ledger, dataset_id: str) -> bool:
@@ -77,12 +83,14 @@ def dataset_ids(workspace: Workspace) -> list[str]:
 
 
 def describe(workspace: Workspace, dataset_id: str) -> Dataset:
-    if dataset_id not in dataset_ids(workspace):
-        raise NotFoundError("There is no dataset with that id. `akb datasets list` lists them.")
+    if not workspace.exists():
+        raise NotFoundError(_NO_SUCH)
     with workspace.ledger() as ledger:
+        if not holds(ledger, dataset_id):
+            raise NotFoundError(_NO_SUCH)
         sql = "SELECT request, cells, created_at FROM datasets WHERE dataset_id = ?"
         request, cells, created_at = ledger.execute(sql, dataset_id).fetchone()
-        rows = ledger.execute(_COUNTS, dataset_id).fetchall()
+        rows = _counts(ledger, dataset_id)
     counts = {"train": Counts(), "validation": Counts()}
     outcomes: Counter[str] = Counter()
     erased = rewritten = 0
@@ -134,6 +142,16 @@ def as_registered(log: RawLog, located: Located, turns: int) -> tuple[Episode, f
     stored = log.stored(located)
     del stored.episode.turns[turns:]
     return stored.episode, stored.marks
+
+
+def _counts(ledger: Ledger, dataset_id: str) -> list[Any]:
+    """Counting looks up every member, so the result is kept until episodes are next removed."""
+    name, removal = f"counts of {dataset_id}", ledger.value(_LAST_REMOVAL)
+    counted_after, rows = msgspec.json.decode(ledger.get(name) or "[0, []]")
+    if counted_after != removal:
+        rows = ledger.execute(_COUNTS, dataset_id).fetchall()
+        ledger.set(name, msgspec.json.encode([removal, rows]).decode())
+    return list(rows)
 
 
 def _located(ledger: Ledger, member: Member) -> Located | None:

@@ -1,5 +1,6 @@
 """Turns a request into a dataset whose id stands for the request and the cells' content."""
 
+import glob
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -182,11 +183,13 @@ class _Selection:
             for cell in [cell_versions.load(self.ledger, *pin)]
             for exemplar in cell.exemplars
         }
-        tables, models = self.snapshot.tables(), [each.lower() for each in filters.models] or ["*"]
+        # Only * is special: a name may hold brackets, as in opus[1m].
+        models = ["*".join(map(glob.escape, each.lower().split("*"))) for each in filters.models]
+        tables = self.snapshot.tables()
         return {
             row["episode_id"]: row | {"stands_for": round(exemplars.get(row["episode_id"], 1))}
             for row in tables.records(_CANDIDATES, cells=request.cell_ids, modes=filters.mode_ids)
             if row["outcome"] in (filters.outcomes or [row["outcome"]])
-            and any(fnmatchcase((row["model"] or "").lower(), each) for each in models)
+            and any(fnmatchcase((row["model"] or "").lower(), each) for each in models or ["*"])
             and (row["episode_id"] in exemplars or not filters.exemplars_only)
         }

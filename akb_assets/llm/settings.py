@@ -3,11 +3,11 @@
 import os
 import re
 from dataclasses import dataclass, field
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
 
+from akb_assets.access.addresses import is_loopback
 from akb_assets.errors import UsageError
 
 Role = Literal["teacher", "student", "optimizer"]
@@ -72,11 +72,7 @@ class LlmSettings:
 
     @property
     def is_loopback(self) -> bool:
-        host = urlsplit(self.base_url).hostname or ""
-        try:
-            return ip_address(host).is_loopback
-        except ValueError:
-            return host == "localhost"
+        return is_loopback(urlsplit(self.base_url).hostname or "")
 
     def default_models(self) -> dict[str, str]:
         return {role: getattr(self, role) for role in ROLES}

@@ -67,6 +67,14 @@ def test_a_withdrawn_snapshot_is_neither_served_nor_kept_open(built, held):
         assert not client.post("/v1/diagnose", json={"error": held["error"]}).json()["total"]
 
 
+def test_a_lost_ledger_is_not_replaced_by_a_blank_one(built):
+    workspace = built.workspace
+    workspace.ledger_path.write_bytes(b"")
+    for path in ("/v1/skills", "/v1/documents", "/v1/jobs", "/v1/datasets", TRACES):
+        assert "akb restore" in client_of(built).get(path).json()["detail"], path
+    assert workspace.has_lost_ledger()
+
+
 def test_filters_agree_with_the_export(built, held):
     client, episodes = client_of(built), built.episodes()
 

@@ -44,7 +44,7 @@ def session(*replies):
 @pytest.fixture(scope="module")
 def _shop(tmp_path_factory):
     folder = tmp_path_factory.mktemp("shop")
-    runs = [run(f"try{n}", task_id=f"task{n // 2}", model=f"wren-{n % 2}") for n in range(8)]
+    runs = [run(f"try{n}", task_id=f"task{n // 2}", model=f"wren-[{n % 2}m]") for n in range(8)]
     runs += [run("won", outcome="success"), run("lost", outcome="failure"), run("marmalade")]
     runs += [run("lead", task_id="task0", topic="other"), run("helper", parent_id="lead")]
     runs += [forked("first", "2026-09-01T09:00:00Z"), forked("fork", "2026-09-02T09:00:00Z")]
@@ -119,7 +119,7 @@ def test_tasks_sub_agents_and_forks_stay_on_one_side(shop):
         ((), 14, 13),
         (("--outcome", "success"), 1, 1),
         (("--outcome", "failure"), 1, 1),
-        (("--model", "WREN-1"), 4, 4),
+        (("--model", "WREN-[1m]"), 4, 4),
         (("--model", "wren-*", "--weight", f"{CELL}=3"), 8, 24),
     ],
 )
