@@ -1,5 +1,6 @@
 """The `akb` command. Each command imports what it needs when it runs, so that all start quickly."""
 
+import atexit
 import gc
 import io
 import os
@@ -30,6 +31,10 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Imports and parsing make millions of objects and no cycles, so collect far less often.
     gc.set_threshold(100_000)
+    # Nor at the end, when the system takes all the memory back anyway.
+    atexit.register(gc.freeze)
+    # Looking for plug-ins reads every installed package's files, and one would be shown traces.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     app(prog_name="akb")

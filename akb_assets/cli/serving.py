@@ -89,7 +89,6 @@ def _settle(call: Call, host: str | None, port: int | None, workers: int | None)
 
 
 def _print_links(links: dict[str, str], on_stderr: bool) -> None:
-    # Not through the console, which would wrap a link at the window's edge.
     lines = "\n".join(f"{name:<11} {link}" for name, link in links.items())
     note = "The portal link can approve changes, so keep it from your agents. Ctrl-C stops."
     print(f"\n{lines}\n\n{note}", file=sys.stderr if on_stderr else sys.stdout, flush=True)

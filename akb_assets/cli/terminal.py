@@ -1,9 +1,12 @@
 """Writes to the terminal. Text from traces is never taken for markup or control codes."""
 
+import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
+
+import typer
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -21,12 +24,13 @@ def console(stderr: bool = False) -> "Console":
     return terminal
 
 
-def say(text: str = "", style: str | None = None) -> None:
-    console().print(_inert(text), style=style, soft_wrap=True)
+def say(text: str = "", style: str = "") -> None:
+    """`style` is any of `bold` and `dim`, and a colour."""
+    typer.echo(_styled(text, style))
 
 
 def aside(text: str, style: str = "dim") -> None:
-    console(stderr=True).print(_inert(text), style=style, soft_wrap=True)
+    typer.echo(_styled(text, style), err=True)
 
 
 def error(text: str) -> None:
@@ -52,6 +56,14 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _styled(text: str, style: str) -> str:
+    # Not by Rich, whose import takes a twentieth of a quick command's time.
+    words = set(style.split())
+    colour = None if os.environ.get("NO_COLOR") else min(words - {"bold", "dim"}, default=None)
+    bold, dim = ("bold" in words) or None, ("dim" in words) or None
+    return typer.style(_inert(text), fg=colour, bold=bold, dim=dim, reset=bool(words))
 
 
 def _inert(text: str) -> str:
