@@ -1,6 +1,6 @@
-"""The API under wrk beside a bare FastAPI route, publishes under load, search, and start-up.
+"""The API under wrk beside a bare FastAPI route, publishes under load, and a long episode.
 
-python -m benchmarks.api [routes] [publishes] [traces] [start-up] [--seconds N] [--episodes N]
+python -m benchmarks.api [routes] [publishes] [long-episode] [--seconds N]
 """
 
 import argparse
@@ -16,7 +16,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -29,10 +29,11 @@ from akb_assets.access.addresses import LOOPBACK, answers
 from akb_assets.access.keys import create_key
 from akb_assets.bundled_files import bundled
 from akb_assets.door.intake import SAMPLE
-from benchmarks.harness import AKB, Built, built, measure, print_table, scratch
+from benchmarks.harness import AKB, Built, built, print_table, scratch
 
 ROUNDS = 3
 PUBLISHES = 20
+LONG_TURNS = 5000
 
 
 class Load(NamedTuple):
@@ -184,42 +185,17 @@ def publishes(build: Built) -> None:
     print_table("Publishing under load", headings, [row])
 
 
-def traces(count: int) -> None:
-    rows, episodes = [], sample()
-    turns = [turn for _, each in zip(range(5000), cycle(episodes)) for turn in each["turns"]][:5000]
+def long_episode() -> None:
+    every_turn = cycle(turn for episode in sample() for turn in episode["turns"])
+    rows, episode = [], {"episode_id": "long", "turns": list(islice(every_turn, LONG_TURNS))}
     with scratch() as folder:
-        with (path := folder / "episodes.jsonl").open("w") as file:
-            print(json.dumps({"episode_id": "long", "turns": turns}), file=file)
-            for number, episode in zip(range(count - 1), cycle(episodes)):
-                print(json.dumps(episode | {"episode_id": f"run-{number}"}), file=file)
-        title = f"Traces: {count:,} copies of sample episodes, {path.stat().st_size / 1e6:,.0f} MB"
-        with built([(path, None)]) as build, portal(build) as (server, http):
-            mode = http.get("/v1/portal/failure-modes").json()["items"][0]["id"]
-            for query in (
-                *("", "?offset=5000", f"?mode={mode}&outcome=failure", "?q=command+not+found"),
-                *("?q=command+not+found&offset=50", "?q=nowhere+at+all"),
-                *("/long?offset=4800&limit=200", "/long?q=not+found&limit=200"),
-            ):
-                cpu = sum(server.process.cpu_times()[:2])
-                taken = http.get(f"/v1/portal/traces{query}").raise_for_status().elapsed
-                cpu = sum(server.process.cpu_times()[:2]) - cpu
-                rows.append((f"traces{query}", f"{taken.total_seconds():.2f}", f"{cpu:.2f}"))
-    print_table(title, ("First request for", "Seconds", "CPU seconds"), rows)
-
-
-def start_up(build: Built) -> None:
-    def seconds(*command: object) -> float:
-        return min(measure(command).seconds for _ in range(ROUNDS))
-
-    dagster, rows = seconds(sys.executable, "-c", "import dagster"), []
-    commands = (
-        "cells, failures, eval, skills list, proposals list, keys list, diagnose --error oops"
-    )
-    for words in commands.split(", "):
-        taken = seconds(*AKB, *words.split(), "--workdir", build.settings.workdir)
-        rows.append((f"akb {words}", f"{taken:.2f}", f"{taken / dagster:.0%}"))
-    title = f"Start-up beside `import dagster` ({dagster:.2f} s); the target is under 50%"
-    print_table(title, ("Command", "Seconds", "Share"), rows)
+        (path := folder / "episode.jsonl").write_text(json.dumps(episode))
+        with built([(path, None)]) as build, portal(build) as (_, http):
+            for query in ("limit=100", "offset=4900&limit=100", "q=not+found&limit=100"):
+                url = f"/v1/portal/traces/long?{query}"
+                taken = median(http.get(url).raise_for_status().elapsed for _ in range(ROUNDS))
+                rows.append((query, f"{taken.total_seconds() * 1000:.0f}"))
+    print_table(f"One episode of {LONG_TURNS:,} turns", ("Query", "Median ms"), rows)
 
 
 def sample() -> list[dict[str, Any]]:
@@ -228,17 +204,14 @@ def sample() -> list[dict[str, Any]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["routes", "publishes", "traces", "start-up"])
+    parser.add_argument("parts", nargs="*", default=["routes", "publishes", "long-episode"])
     parser.add_argument("--seconds", type=int, default=5)
-    parser.add_argument("--episodes", type=int, default=100_000)
     asked = parser.parse_args()
-    if "traces" in asked.parts:
-        traces(asked.episodes)
+    if "long-episode" in asked.parts:
+        long_episode()
     with built([(bundled(SAMPLE), None)]) as build:
         if "routes" in asked.parts:
             routes(build, asked.seconds)
-        if "start-up" in asked.parts:
-            start_up(build)
         if "publishes" in asked.parts:
             publishes(build)
 
