@@ -7,6 +7,7 @@ With a model only the two airline policies are compiled, at three calls a passag
 
 import argparse
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -80,15 +81,23 @@ def show_contradictions(title: str, compiled: Compiled) -> None:
     print_table(f"{title}: {len(rows)} contradictions", ("One rule", "The other"), rows)
 
 
+def show_origins(compiled: Compiled) -> None:
+    account, origins = compiled.report.compile, Counter(r.extracted_by for r in compiled.rules)
+    failed = f"{account.failed_passages} of {account.passages_read}"
+    headings = ("From the model", "Dropped", "Kept from extraction", "Passages read without it")
+    row = [origins["model"], account.dropped, origins["text"], failed]
+    print_table("Where its rules came from", headings, [row])
+
+
 def airline(llm: LlmSettings) -> None:
     documents = corpus() / "documents"
     with fresh(llm) as settings:
         first = compile_into(settings, [documents / "tau-bench/airline/wiki.md"])
-        account = first.report.compile
         row = [*recall(first.rules, rules_labels.AIRLINE), quotations(first)]
-        row += [account.dropped, f"{account.failed_passages} of {account.passages_read}"]
-        headings = ("Rules", "Labels met", "Missed", "Quotations found", "Dropped", "Model failed")
+        headings = ("Rules", "Labels met", "Missed", "Quotations found")
         print_table("tau-bench's airline policy", headings, [row])
+        if llm.base_url:
+            show_origins(first)
         both = compile_into(settings, [documents / "tau2-bench/airline/policy.md"])
         show_contradictions("Its two wordings", both)
 

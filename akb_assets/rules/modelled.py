@@ -9,8 +9,9 @@ from akb_assets.documents.records import CONVERSATIONS, Passage
 from akb_assets.errors import AkbError
 from akb_assets.llm.client import Models
 from akb_assets.llm.errors import BadReplyError, BudgetSpentError
-from akb_assets.rules import language
 from akb_assets.rules.clauses import as_sentence
+from akb_assets.rules.extraction import extract
+from akb_assets.rules.faithfulness import completed, is_faithful
 from akb_assets.rules.outline import plain
 from akb_assets.rules.quantities import is_measure, quantities_in
 from akb_assets.rules.records import RuleKind
@@ -22,7 +23,6 @@ MIN_SHARED_TERMS = 0.5
 """Of a rule's terms, the share that must stand in its quotation or headings."""
 
 _KINDS: tuple[RuleKind, ...] = ("decision", "workflow", "exception")
-_NEGATION = re.compile(r"(?i)\b(?:no|not|never|cannot|non|only|without|avoid)\b|n['\u2019]t\b")
 
 
 @dataclass
@@ -42,6 +42,7 @@ class Claims:
 @dataclass
 class Reading:
     statements: list[Statement] = field(default_factory=list)
+    """With the binding ones that extraction finds and the model did not."""
     dropped: int = 0
     failure: str | None = None
     """Why the passage must be read without the model."""
@@ -68,9 +69,13 @@ async def _read(models: Models, passage: Passage) -> Reading:
         if isinstance(answer, BaseException):
             raise answer
         claims += [(kind, claim) for claim in answer.rules]
-    kept = [found for kind, claim in claims if (found := _borne_out(kind, claim, passage))]
+    extracted = extract(passage)
+    quoted = filter(None, (_borne_out(kind, claim, passage) for kind, claim in claims))
+    kept = [each for each in quoted if is_faithful(each, passage, extracted)]
     failure = "the passage bore out none of the model's rules" if claims and not kept else None
-    return Reading(_tied(kept), len(claims) - len(kept), failure)
+    return Reading(
+        completed(_tied(kept), extracted, passage.text), len(claims) - len(kept), failure
+    )
 
 
 def _borne_out(kind: RuleKind, claim: Claim, passage: Passage) -> Statement | None:
@@ -90,8 +95,6 @@ def _borne_out(kind: RuleKind, claim: Claim, passage: Passage) -> Statement | No
     if not _numbers(said) <= _numbers(source):
         return None
     if len(stated & set(terms(source))) < MIN_SHARED_TERMS * len(stated):
-        return None
-    if not steps and _is_reversed(rule, plain(quote)):
         return None
     return Statement(
         text=workflow(rule, steps) if steps else as_sentence(rule),
@@ -135,10 +138,3 @@ def _numbers(text: str) -> set[object]:
     digits = map(float, re.findall(r"\d+(?:\.\d+)?", text.replace(",", "")))
     measures = ((each.value, each.unit) for each in found if is_measure(each))
     return {*digits, *(each.value for each in found), *measures}
-
-
-def _is_reversed(rule: str, quote: str) -> bool:
-    if language.polarity(rule) == "forbids":
-        is_limit = any(each.comparator != "=" for each in quantities_in(quote))
-        return not (is_limit or _NEGATION.search(quote) or language.polarity(quote) == "forbids")
-    return language.polarity(quote) == "forbids" and not _NEGATION.search(rule)

@@ -108,7 +108,11 @@ def test_a_blocked_build_stores_no_version(akb, policy):
 
 def test_a_model_is_held_to_the_text_cached_and_done_without(akb, policy, monkeypatch):
     claims = [
-        {"quote": WINDOW, "rule": "Refund annual plans within 30 days", "rationale": "To be kind."},
+        {
+            "quote": WINDOW,
+            "rule": "Annual plans may be refunded within 30 days",
+            "rationale": "Kind.",
+        },
         {"quote": WINDOW, "rule": "Refund annual plans within 60 days"},
         {"quote": WINDOW, "rule": "Refund annual plans within 30 hours"},
         {"quote": "Monthly plans are free.", "rule": "Monthly plans are free."},
@@ -126,7 +130,8 @@ def test_a_model_is_held_to_the_text_cached_and_done_without(akb, policy, monkey
         rules = akb.items("rules")
         assert (account["dropped"], account["failed_passages"]) == (4, 1)
         assert account["problems"][0]["path"].endswith("refunds.md")
-        assert [rule["extracted_by"] for rule in rules] == ["model", "text", "text"]
+        assert [rule["extracted_by"] for rule in rules] == ["model", "text", "text", "text"]
+        assert rules[1]["statement"] == "Zebra vouchers are not refundable."
         assert (rules[0]["evidence"][0]["quote"], rules[0]["rationale"]) == (WINDOW, "")
 
         akb.workspace.discard_warehouse()
