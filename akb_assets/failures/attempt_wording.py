@@ -1,7 +1,7 @@
 """Puts an attempt to recover into words that hold for any task, so that attempts can be counted."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from akb_assets.failures.faults import Fault
 from akb_assets.failures.file_history import UNDOES
@@ -10,7 +10,6 @@ from akb_assets.schema import PLACEHOLDER
 from akb_assets.steps.action import Action, base_name
 from akb_assets.steps.pairing import REPLY, Step
 from akb_assets.steps.programs import INSTALLS
-from akb_assets.steps.tools import command_of
 
 UNCHANGED = "repeat the call unchanged"
 UNDO = "undo the change"
@@ -18,7 +17,6 @@ REWRITE = "rewrite the code"
 """The advice where the cure was in the code; only the terms that it added can say more."""
 
 _ARGUMENT = re.compile(r"[A-Za-z_-][\w-]{0,39}")
-_NOT_PARAMETERS = frozenset({"description", "explanation", "thought"})
 _AD_HOC = ("<script>", " -c")
 _NEW_TEXT = ("new_string", "new_str", "new_text")
 _TIDYING = frozenset({"rm", "rmdir", "git add", "cd", "echo", "printf", "true"})
@@ -55,7 +53,7 @@ def describe_attempt(steps: list[Step], fault: Fault, retry_index: int) -> tuple
         return _joined(remedy[1], change, failed), remedy[0]
     if change.told:
         return change, retry_index
-    if _parameters(failed) == _parameters(retry):
+    if failed.parameters == retry.parameters:
         return Wording(UNCHANGED), retry_index
     if failed.action.label.endswith(" -c"):
         return Wording("correct the inline code, then run it again", REWRITE), retry_index
@@ -68,7 +66,7 @@ def instead_of(old: Step, new: Step) -> Wording:
         return Wording("edit again as the person asked")
     if (change := _change(old, new)).told:
         return change
-    same = _parameters(old) == _parameters(new)
+    same = old.parameters == new.parameters
     return Wording(UNCHANGED if same else f"{_call(old.action)} with other arguments")
 
 
@@ -96,20 +94,20 @@ def _remedy(
 ) -> tuple[int, Wording] | None:
     """The most telling thing done between the fault and the retry."""
     failed = steps[fault.index]
-    for index, part in reversed(done):
-        if INSTALLS.search(part.label):
-            wording = _installed(part, fault.cause.value)
-            # The last package of a chain is not what cured it.
-            return index, wording._replace(
-                filler=""
-            ) if fault.cause.key == "one_by_one" else wording
+    installs = [(at, part) for at, part in done if INSTALLS.search(part.label)]
+    edits = [(at, part) for at, part in done if part.edits or part.label.endswith(_AD_HOC)]
+    # Tests that ran to the end lacked no package.
+    if installs and not (edits and fault.cause.key == "tests_fail"):
+        at, install = installs[-1]
+        wording = _installed(install, fault.cause.value)
+        # The last package of a chain is not what cured it.
+        return at, wording._replace(filler="") if fault.cause.key == "one_by_one" else wording
     if failed.action.label != retry.action.label:
         return None
     acts = [(at, part) for at, part in done if part.kind in ("run", "change", "unknown")]
     acts = [(at, part) for at, part in acts if part.label not in _TIDYING]
     if advised := [(at, part) for at, part in acts if part.label in failed.output[:4000]]:
         return advised[0][0], _step(advised[0][1], with_options=True)
-    edits = [(at, part) for at, part in done if part.edits or part.label.endswith(_AD_HOC)]
     if edits and failed.action.kind != "edit":
         script = base_name(failed.action.target)
         is_own = fault.source and not failed.action.is_check
@@ -159,7 +157,7 @@ def _export(part: Action, step: Step) -> Wording:
     if not part.target:
         return Wording("set up the shell's environment")
     if part.label == "export" and _ARGUMENT.fullmatch(name := part.target.partition("=")[0]):
-        setting = setting_in(command_of(step.call.arguments), name)
+        setting = setting_in(step.command, name)
         return Wording(f"set `{name}`", f"set `{name}`", f"`{name}`", setting)
     return Wording("activate the project's environment", "activate the project's environment")
 
@@ -185,7 +183,7 @@ def _command_change(failed: Step, retry: Step, new: Action, cause: str) -> Wordi
     if added := sorted(set(new.options) - set(old.options)):
         if cause == "nothing_to_remove" and any(re.fullmatch(r"-\w*f\w*", each) for each in added):
             added = ["-f"]
-        setting = setting_in(command_of(retry.call.arguments), added[0])
+        setting = setting_in(retry.command, added[0])
         how = _varied(old, f"with {_listed(added)}")
         advice = f"{how.advice} set" if added[-1][0] != "-" else how.advice
         return Wording(how.told, advice, f"`{added[0]}`", setting)
@@ -202,7 +200,7 @@ def _command_change(failed: Step, retry: Step, new: Action, cause: str) -> Wordi
 
 
 def _parameter_change(failed: Step, retry: Step) -> Wording:
-    before, after = _parameters(failed), _parameters(retry)
+    before, after = failed.parameters, retry.parameters
     error = failed.output[:1000]
     for how, keys in (
         ("with", [key for key in after if key not in before]),
@@ -244,10 +242,3 @@ def _call(action: Action, with_options: bool = False) -> str:
 
 def _listed(names: list[str]) -> str:
     return " and ".join(f"`{name}`" for name in names[:2])
-
-
-def _parameters(step: Step) -> dict[str, Any]:
-    arguments = step.call.arguments
-    if step.action.program:
-        return {"command": command_of(arguments)}
-    return {key: value for key, value in arguments.items() if key not in _NOT_PARAMETERS}

@@ -12,7 +12,8 @@ from akb_assets.failures.catalogue import KNOWN, Known
 from akb_assets.failures.faults import Fault
 from akb_assets.failures.file_history import CODE_FILE, FileHistory
 from akb_assets.schema import Episode
-from akb_assets.steps.pairing import REPLY, Step, reply_before
+from akb_assets.steps.pairing import REPLY, Step
+from akb_assets.steps.turns import reply_before
 
 REPEATS = 3
 REPEAT_WINDOW = 8

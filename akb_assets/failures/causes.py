@@ -44,6 +44,7 @@ _HOOK = re.compile(
     r"(?:Error: )?(?:Pre|Post)ToolUse:\S+ (?:hook (?:blocking )?error:? ?)?(?:from command: )?"
     r"""(?:\[.*?\]|".*?")[^:\n]{0,40}:\s*(.+)"""
 )
+_PRE_COMMIT = re.compile(r"Failed\n- hook id: ([\w-]{1,40})")
 HOOK_BLOCKS = "A hook blocks the call: "
 _ERRNO = re.compile(r"\bE[A-Z_]{6,}\b|\bErrno\b|dial tcp")
 _SENTENCE_END = re.compile(r"(?<=[\w)'\"`][.!?]) +(?=[A-Z])")
@@ -84,6 +85,16 @@ class Cause(NamedTuple):
     def is_assertion(self) -> bool:
         return bool(_ASSERTION.search(self.message))
 
+    @property
+    def is_missing_module(self) -> bool:
+        return self.key == "missing" and "module" in self.message
+
+    @property
+    def package(self) -> str:
+        """For an import that failed, the first part of the module's name."""
+        is_import = self.is_missing_module or (self.key == "import_name" and "." in self.value)
+        return self.value.partition(".")[0] if is_import else ""
+
 
 def known_cause(key: str, message: str, value: str = "") -> Cause:
     known = KNOWN[key]
@@ -97,6 +108,12 @@ def reports_failed_tests(output: str) -> bool:
     # Looking for a word costs far less than the pattern, which has no fixed start.
     has_word = "FAIL" in tail or " fail" in tail or " exception" in tail
     return has_word and bool(_TESTS_FAILED.search(tail))
+
+
+def tests_summary(output: str) -> str:
+    """The last line that counts or names failed tests."""
+    lines = reversed(output[-1500:].split("\n"))
+    return next((line.strip() for line in lines if _TESTS_FAILED.search(line)), "")
 
 
 def ends_in_traceback(output: str) -> bool:
@@ -120,13 +137,20 @@ def cause_of(
     if hook := _HOOK.match(text):
         reason = _from_template(hook[1][:500], "").wording or "no reason given"
         return Cause(essence_of(HOOK_BLOCKS + reason), hook[1], wording=HOOK_BLOCKS + reason)
+    if "- hook id: " in text and (failed := _PRE_COMMIT.search(text)):
+        return known_cause("commit_hook", " ".join(failed[0].split()), failed[1])
     if cause := _catalogued(text, is_program):
         return cause
     message = _message(text, is_program)
     if _NOT_FOUND.search(message):
         for value in given:
             message = re.sub(rf"(?<= ){re.escape(value)}(?=[ .]|$)", "'\\g<0>'", message, count=1)
-    return _from_template(message[:500], tool) if message else Cause("", text[-200:].strip())
+    return _from_template(message[:500], tool) if message else Cause("", _last_lines(text))
+
+
+def _last_lines(text: str) -> str:
+    tail = text[-200:]
+    return (tail.partition("\n")[2] if len(text) > 200 and "\n" in tail else tail).strip()
 
 
 def _catalogued(text: str, is_program: bool) -> Cause | None:
@@ -214,9 +238,10 @@ def _from_catalogue(line: str) -> Cause | None:
     for index in sorted(_ANY_KNOWN.Match(line) or ()):
         if match := _PATTERNS[index].search(line):
             value = next(filter(None, match.groups()), "")
-            if CATALOGUE[index].key == "missing" and "/" not in value:
-                value = value.partition(".")[0] if "module" in line else value
-            return known_cause(CATALOGUE[index].key, line.strip(), value[:60])
+            # Python names the first part that it cannot find, so `a.b` means that `a` is there.
+            is_submodule = match[0].startswith("No module named") and "." in value
+            key = "import_name" if is_submodule else CATALOGUE[index].key
+            return known_cause(key, line.strip(), value[:60])
     return None
 
 

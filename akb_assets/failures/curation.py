@@ -21,9 +21,10 @@ def rename(ledger: Ledger, mode: FailureMode, name: str) -> None:
 
 
 def merge(ledger: Ledger, mode: FailureMode, into: FailureMode) -> None:
-    if merges(ledger.pins(PIN)).get(into.id, into.id) == mode.id:
-        raise UsageError("A mode cannot be merged into itself.")
-    _decide(ledger, mode.id, "merge", merged_into=into.id)
+    with ledger.transaction():
+        if mode.id in _merge_chain(ledger.pins(PIN), into.id):
+            raise UsageError("A mode cannot be merged into itself, or into one of its own parts.")
+        _decide(ledger, mode.id, "merge", merged_into=into.id)
 
 
 def mute(ledger: Ledger, mode: FailureMode) -> None:
@@ -42,14 +43,14 @@ def reopen(ledger: Ledger, mode_id: str) -> None:
 
 def merges(pins: Pins) -> dict[str, str]:
     """Where each merged mode ends up."""
-    targets = {}
-    for mode_id in pins:
-        target = mode_id
-        while pins.get(target, {}).get("merged_into"):
-            target = pins[target]["merged_into"]
-        if target != mode_id:
-            targets[mode_id] = target
-    return targets
+    return {each: _merge_chain(pins, each)[-1] for each in pins if pins[each].get("merged_into")}
+
+
+def _merge_chain(pins: Pins, mode_id: str) -> list[str]:
+    chain = [mode_id]
+    while target := pins.get(chain[-1], {}).get("merged_into"):
+        chain.append(target)
+    return chain
 
 
 def curated(mode: FailureMode, pin: dict[str, Any]) -> FailureMode:

@@ -16,8 +16,10 @@ from akb_assets.steps.pairing import REPLY
 
 RECOVERIES_SHOWN = 6
 SHARED = 0.8
+MAX_GIST_CHARS = 110
 
 _MASK = re.compile(r"<(?:name|n|path|value)>")
+_CLAUSE_END = re.compile(r"[,;] ")
 _CODE = re.compile(r"`([^`]+)`")
 _BLAND_TYPE = re.compile(r"^(?:Value|Runtime|Type)Error: (?=\S+ \S)")
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z_.-]{0,39}|[a-z]+\d[a-z]*")
@@ -53,7 +55,8 @@ def describe_error(facts: Facts) -> Description:
         caller = "The agent's script" if is_script else f"`{action}`" if action else "The call"
         message = _MASK.sub(GAP, _BLAND_TYPE.sub("", signature.removeprefix(f"{action}: ")))
         is_one_call = facts.prevailing("action", SHARED) and not message.startswith(HOOK_BLOCKS)
-        name = f"{caller} fails: {message}" if is_one_call else message
+        gist = _first_clauses(message)
+        name = f"{caller} fails: {gist}" if is_one_call else gist
         subject = "scripts" if is_script else "tools"
         why, avoid = _inferred_cause(facts, caller, message, fix_terms)
     recoveries = ranked(facts)
@@ -67,6 +70,12 @@ def describe_error(facts: Facts) -> Description:
         *(anti_pattern_of(facts, avoid), recoveries, fix_terms),
         error_text=_error_text(facts) if known and known.subject != "tests" else "",
     )
+
+
+def _first_clauses(message: str) -> str:
+    """A long message mostly goes on to give advice, which does not belong in a name."""
+    ends = [each.start() for each in _CLAUSE_END.finditer(message, 30, MAX_GIST_CHARS)]
+    return message[: ends[-1]] if ends and len(message) > MAX_GIST_CHARS else message
 
 
 def _tellable(facts: Facts) -> list[dict[str, Any]]:

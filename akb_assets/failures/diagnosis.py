@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from akb_assets.episodes.analysis import Analysis, EpisodeFacts
 from akb_assets.failures.comparison import Comparison, Departure, compare
@@ -47,9 +47,8 @@ def diagnose(
     analyses = []
     for position, episode in enumerate(episodes):
         # By position, since the caller's ids need not differ.
-        episode_id, episode.episode_id = episode.episode_id, str(position)
-        (analysis := Analysis()).add(episode, taxonomy=())
-        episode.episode_id = episode_id
+        analysis = Analysis()
+        analysis.add(structs.replace(episode, episode_id=str(position)), taxonomy=())
         analyses.append(analysis)
     comparisons, threshold = _compare(snapshot, analyses)
     index = ModeIndex.of(snapshot)

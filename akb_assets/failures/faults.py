@@ -12,6 +12,7 @@ from akb_assets.failures.causes import (
     ends_in_traceback,
     known_cause,
     reports_failed_tests,
+    tests_summary,
 )
 from akb_assets.failures.file_history import FileHistory
 from akb_assets.failures.on_purpose import is_meant, shows_the_task
@@ -38,6 +39,10 @@ _SAYS_NO = frozenset(
 )
 _NO_MATCHES = re.compile(r"(?i)\s*(?:\w+: )?no (?:matching )?\w+ (?:were )?found\b.{0,120}$")
 _SEARCHES = re.compile(r"(?i)search|find|grep|glob|query")
+_NO_SUCH_TEST = re.compile(r"ERROR: (?:file or directory )?not found: ")
+_RAISED_FOR_A_PATH = ("FileNotFoundError", "Error: ENOENT")
+_KILLED_BY_TIMEOUT = 124
+_ONLY_IMPORTS = re.compile(r""" -c +(['"])import [\w., ]+(?:; *print\([^;\n]*\))?\1""")
 _LINTERS = re.compile(r"lint|credo|ruff|flake8|clippy|rubocop|\bvet\b|format|prettier|black")
 
 
@@ -93,13 +98,23 @@ def _status(step: Step) -> Status:
     if not (result.is_error or result.exit_code):
         if not _fails_unflagged(action, output):
             return "ok"
-        return "empty" if _only_says_no(action, 0, output) else "fault"
+        return "empty" if _only_says_no(action, 0, output) or _is_probe(step) else "fault"
     opening = output[:200].lower()
     if "user" in opening and _REFUSED.search(opening):
         return "refused"
     if _KNOCK_ON.search(opening):
         return "cancelled"
-    return "empty" if _only_says_no(action, result.exit_code, output) else "fault"
+    says_no = _only_says_no(action, result.exit_code, output) or _is_probe(step)
+    return "empty" if says_no else "fault"
+
+
+def _is_probe(step: Step) -> bool:
+    """The agent asked whether something is installed, and it is not."""
+    action = step.action
+    asks = action.options == ("--version",) and not action.operands
+    asks |= action.label == "python -c" and bool(_ONLY_IMPORTS.search(step.command[:500]))
+    is_alone = all(part.kind in ("read", "plan") for part in action.others)
+    return asks and is_alone and bool(_NEVER_STARTED.search(step.output[-300:].rstrip()))
 
 
 def _fails_unflagged(action: Action, output: str) -> bool:
@@ -127,7 +142,8 @@ def _only_says_no(action: Action, exit_code: int | None, output: str) -> bool:
     if not text or any(part.kind == "run" for part in parts):
         return not text
     programs = {"bash", "sh", "fatal", "error", "usage", *(part.program for part in parts)}
-    return not any(line.partition(":")[0].lower() in programs for line in text.split("\n")[-20:])
+    lines = (line for line in text.split("\n")[-20:] if not line.endswith("binary file matches"))
+    return not any(line.partition(":")[0].lower() in programs for line in lines)
 
 
 def _in_context(episode: Episode, step: Step, source: str, files: FileHistory) -> Cause:
@@ -141,21 +157,49 @@ def _in_context(episode: Episode, step: Step, source: str, files: FileHistory) -
     cause = cause_of(output, action.label, is_program, given)
     if cause.wording.startswith(HOOK_BLOCKS):
         return cause
-    if cause.key == "missing" and _only_named_in(source, cause.value):
-        return known_cause("invented_module", cause.message)
-    if cause.key == "missing" and action.is_test and _is_operand(cause.value, action):
+    if cause.package:
+        return _failed_import(cause, episode, step, source, files)
+    if action.is_test and _NO_SUCH_TEST.search(cause.message):
         return known_cause("wrong_test_name", cause.message)
-    is_import = cause.key == "missing" and "module" in cause.message
-    if is_import and _is_in_project(cause.value, episode, step, files):
-        return known_cause("own_package", cause.message)
-    if action.is_check and not cause.key and _LINTERS.search(action.label):
+    if cause.key == "no_such_path":
+        return _missing_path(cause, action)
+    if cause.key:
+        return cause
+    if step.result and step.result.exit_code == _KILLED_BY_TIMEOUT:
+        return known_cause("timeout", cause.message)
+    if action.is_check and _LINTERS.search(action.label):
         return known_cause("lint_fails", cause.message, action.label)
-    if cause.key == "no_such_path" and "can't open file" in cause.message and not source:
-        return known_cause("uncreated_script", cause.message)
-    ran_tests = action.kind == "run" and (reports_failed_tests(output) or cause.is_assertion)
-    crashed = "Error" in cause.message or _NEVER_RAN.search(output[-1500:])
-    if not cause.key and ran_tests and (cause.is_assertion or not crashed):
+    if action.kind != "run":
+        return cause
+    if cause.is_assertion:
         return known_cause("tests_fail", cause.message)
+    crashed = "Error" in cause.message or _NEVER_RAN.search(output[-1500:])
+    if not crashed and reports_failed_tests(output):
+        return known_cause("tests_fail", tests_summary(output))
+    return cause
+
+
+def _failed_import(
+    cause: Cause, episode: Episode, step: Step, source: str, files: FileHistory
+) -> Cause:
+    package = cause.package
+    if _only_named_in(source, package):
+        return known_cause("invented_module", cause.message)
+    if step.action.is_test and _is_operand(package, step.action):
+        return known_cause("wrong_test_name", cause.message)
+    if package in files.made_folders:
+        return known_cause("invented_module", cause.message)
+    if cause.is_missing_module and _is_in_project(package, episode, step, files):
+        return known_cause("own_package", cause.message)
+    return cause
+
+
+def _missing_path(cause: Cause, action: Action) -> Cause:
+    if action.program and action.kind == "run" and cause.message.startswith(_RAISED_FOR_A_PATH):
+        return known_cause("code_lacks_file", cause.message)
+    is_written = any(f": {path}: " in cause.message for path in action.edits if "/" in path)
+    if is_written and action.label.endswith("> <file>"):
+        return known_cause("no_parent_folder", cause.message)
     return cause
 
 

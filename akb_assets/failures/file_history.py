@@ -27,6 +27,7 @@ class FileHistory:
 
     seen: set[str] = field(default_factory=set)
     folders: set[str] = field(default_factory=set)
+    made_folders: set[str] = field(default_factory=set)
     own: dict[str, str] = field(default_factory=dict)
     """The files that it created, by base name, with what it wrote."""
     has_changed_code: bool = False
@@ -57,6 +58,8 @@ class FileHistory:
         for part in (action, *action.others):
             if part.label in UNDOES:
                 self.has_changed_code = "pop" in part.operands or "apply" in part.operands
+            elif part.label == "mkdir":
+                self.made_folders.update(path.partition("/")[0] for path in part.operands)
 
     def with_script_named(self, step: Step) -> Action:
         """A script that the agent did not write is the project's, and is known by its name."""

@@ -96,7 +96,8 @@ class _Writer:
         if attempt:
             finding.tried(attempt.wording)
             finding.worked, finding.recurred = attempt.worked, attempt.recurred
-            finding.retry_step, finding.remedy_step, finding.fix_terms = attempt[3:]
+            finding.retry_step, finding.remedy_step = attempt.retry, attempt.remedy
+            finding.fix_terms = attempt.terms
         # The detour runs to the retry; from the next fault on, it is that fault's.
         end = min(attempt.retry, next_fault) if attempt else fault.index + 1
         return self._charge(finding, range(fault.index, end))

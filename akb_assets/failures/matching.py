@@ -17,7 +17,8 @@ MAX_MATCHES = 5
 # Without the episode around it, an error's text may also be one of these.
 _IN_CONTEXT = {
     "missing": ("own_package", "invented_module", "wrong_test_name"),
-    "no_such_path": ("uncreated_script",),
+    "import_name": ("invented_module", "wrong_test_name"),
+    "no_such_path": ("code_lacks_file",),
     "syntax": ("inline_syntax",),
 }
 
@@ -87,8 +88,7 @@ def _likeness(asked: set[str], words: set[str]) -> float:
 
 
 def _could_be_contextual(cause: Cause) -> bool:
-    hints = {"missing": "module", "no_such_path": "can't open file"}
-    return hints.get(cause.key, "") in cause.message
+    return bool(cause.package) or cause.key not in ("missing", "import_name")
 
 
 def _names(mode: FailureMode, value: str) -> bool:

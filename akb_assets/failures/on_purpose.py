@@ -3,10 +3,7 @@
 import re
 
 from akb_assets.failures.catalogue import KNOWN
-from akb_assets.failures.causes import (
-    Cause,
-    reports_failed_tests,
-)
+from akb_assets.failures.causes import Cause, reports_failed_tests
 from akb_assets.failures.file_history import CODE_FILE, FileHistory
 from akb_assets.schema import Episode
 from akb_assets.steps.pairing import Step

@@ -71,7 +71,9 @@ def _succeeded(failed: Step, retry: Step) -> bool:
     stands_in = failed.action.is_test and not retry.action.is_test
     if stands_in and not _TESTS_RAN.search(retry.output[-1500:]):
         return False
-    return retry.status in ("ok", "expected", "empty")
+    if retry.status == "empty":
+        return failed.action.kind != "run"
+    return retry.status in ("ok", "expected")
 
 
 def _next_try(steps: list[Step], fault: Fault) -> int | None:
@@ -95,7 +97,9 @@ def _same_aim(failed: Step, step: Step, fault: Fault) -> bool:
     if not old.program:
         return old.label == new.label and _same_object(failed, step, fault)
     is_setup = bool(fault.cause.key) and KNOWN[fault.cause.key].is_setup
-    if any(old.label == part.label and _same_target(old, part) for part in (new, *new.others)):
+    # To ask a program for its version is not to run it again.
+    parts = (part for part in (new, *new.others) if part.options != ("--version",))
+    if any(old.label == part.label and _same_target(old, part) for part in parts):
         return True
     if fault.cause.key in ("not_allowed", "no_such_script") or fault.cause.wording.startswith(
         HOOK_BLOCKS

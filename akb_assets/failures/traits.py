@@ -11,7 +11,8 @@ from msgspec import Struct
 
 from akb_assets.schema import Episode
 from akb_assets.steps.action import base_name
-from akb_assets.steps.pairing import REPLY, Step, reply_before
+from akb_assets.steps.pairing import REPLY, Step
+from akb_assets.steps.turns import reply_before
 
 MAX_VALUE_CHARS = 80
 MAX_ACTS = 40

@@ -32,6 +32,18 @@ PREVENTIONS = {
         "remove only files that a listing shows to be there",
     ),
     "no_such_folder": ("about to change folder", "give `cd` an absolute path"),
+    "no_parent_folder": (
+        "about to create a file in a new folder",
+        "make the folder first, with `mkdir -p`",
+    ),
+    "needs_terminal": (
+        "about to run a program that may ask a question",
+        "pass its option for running without questions, or give the answers on standard input",
+    ),
+    "narrow_decoding": (
+        "a script of yours opens a text file",
+        "give UTF-8 as the encoding, to read and to write",
+    ),
     "ignored_path": ("staging files", "stage only paths that `git status` lists"),
     "indentation": (
         "changing Python lines by number or pattern",
@@ -81,6 +93,6 @@ FORESEEABLE = frozenset(
 
 TASK_BOUND = frozenset(
     {"tests_fail", "still_reproduces", "syntax", "undefined_name", "bad_import_path"}
-    | {"wrong_type", "no_member", "unused", "null_value"}
+    | {"wrong_type", "no_member", "unused", "null_value", "code_lacks_file"}
 )
 """Causes whose cure lies in the code of one task."""

@@ -1,18 +1,20 @@
 """Pairs each call with its result."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from akb_assets.schema import Episode, ToolCall, Turn
 from akb_assets.steps.action import Action
-from akb_assets.steps.tools import action_of
+from akb_assets.steps.tools import action_of, command_of
 
 Status = Literal["ok", "fault", "expected", "empty", "cancelled", "refused", "unanswered"]
 """expected: a failure that the agent meant to provoke. empty: a search or test that said no."""
 
 REPLY = "reply"
 """Stands for the tool where a harness refused a whole reply, and so no call was made."""
+
+_REMARKS = frozenset({"description", "explanation", "thought"})
 
 
 class Step(Struct, gc=False):
@@ -26,6 +28,18 @@ class Step(Struct, gc=False):
     @property
     def output(self) -> str:
         return self.result.content if self.result else ""
+
+    @property
+    def command(self) -> str:
+        """Empty for a named tool."""
+        return command_of(self.call.arguments) if self.action.program else ""
+
+    @property
+    def parameters(self) -> dict[str, Any]:
+        """What the call was given, without the agent's remarks on it."""
+        if self.action.program:
+            return {"command": self.command}
+        return {key: value for key, value in self.call.arguments.items() if key not in _REMARKS}
 
 
 def steps_of(episode: Episode) -> list[Step]:
@@ -49,14 +63,6 @@ def steps_of(episode: Episode) -> list[Step]:
             if answered:
                 answered.result, answered.result_turn = turn, index
     return steps
-
-
-def reply_before(episode: Episode, end: int | None = None) -> int | None:
-    """The agent's last turn before `end`, or in the whole episode."""
-    for at in reversed(range(len(episode.turns) if end is None else end)):
-        if episode.turns[at].role == "assistant":
-            return at
-    return None
 
 
 def _nearest(candidates: list[Step] | None) -> Step | None:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from msgspec import structs
 
+from akb_assets.schema import PLACEHOLDER
 from akb_assets.steps.action import Action, Kind, base_name
 from akb_assets.steps.shell import Command, commands_in
 
@@ -127,7 +128,8 @@ def _label(name: str, program: str, words: list[str]) -> tuple[str, list[str]]:
             return _label(base_name(script), script, words[words.index(script) + 1 :])
         return f"{name} <script>", operands
     if _is_test_runner(program):
-        return "/".join(program.removeprefix("./").split("/")[-2:]), operands
+        path = PLACEHOLDER.sub("<name>", program.removeprefix("./"))
+        return "/".join(path.split("/")[-2:]), operands
     if name == "git" and words[:1] == ["-C"]:
         operands = operands[1:]
     first = operands[0] if operands else ""
@@ -142,7 +144,7 @@ def _label(name: str, program: str, words: list[str]) -> tuple[str, list[str]]:
     is_plain = words[:1] == [first] and first.isalpha() and unfamiliar
     if (name in _WITH_SUBCOMMANDS or is_plain) and _SUBCOMMAND.fullmatch(first):
         return f"{name} {first}", operands[1:]
-    return name[:40], operands
+    return PLACEHOLDER.sub("<name>", name)[:40], operands
 
 
 def _is_test_runner(path: str) -> bool:

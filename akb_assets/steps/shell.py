@@ -3,12 +3,16 @@
 import re
 from typing import NamedTuple
 
+from akb_assets.schema import PLACEHOLDER
+
 MAX_PARSED_CHARS = 4000
 
 _HEREDOC = re.compile(r"<<-?[ \t]*\\?(['\"]?)(\w{1,64})\1([^\n]{0,1000})\n")
+# The angle brackets of the scrubber's placeholders redirect nothing.
+_LITERAL = rf"""\\.|'[^']*+'|"(?:[^"\\]|\\.)*+"|{PLACEHOLDER.pattern}"""
 _TOKEN = re.compile(
-    r"""(?:[^\s'"\\;&|<>()#]|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+")
-        (?:[^\s'"\\;&|<>()]++|\\.|'[^']*+'|"(?:[^"\\]|\\.)*+")*+(?:[<>]&[\d-]|(?<=\s\d)>>?)?
+    rf"""(?:[^\s'"\\;&|<>()#]|{_LITERAL})
+        (?:[^\s'"\\;&|<>()]++|{_LITERAL})*+(?:[<>]&[\d-]|(?<=\s\d)>>?)?
       | \#[^\n]*+ | && | \|\| | &>>? | >&[\d-] | >>? | <+ | [;|&\n()]""",
     re.X | re.S,
 )
@@ -50,7 +54,9 @@ def commands_in(line: str) -> list[Command]:
             current.words.append(token[1:-1] if token[0] == token[-1] in "'\"" else token)
         elif _ASSIGNMENT.match(token):
             current.variables.append(token.partition("=")[0])
-        elif token not in _PREFIXES:
+        elif token == "-v":  # Of `command -v`, which only looks a program up.
+            current.words.append("which")
+        elif token not in _PREFIXES and token[0] != "-":
             current.words.append(token.strip("'\"") or token)
     return commands
 

@@ -16,7 +16,8 @@ SAME_CAUSE = [
         TRACEBACK + "ModuleNotFoundError: No module named 'pytest'",
         "'pytest' is not recognized as an internal or external command,",
     ],
-    [TRACEBACK + "ModuleNotFoundError: No module named 'yaml.loader'", "No module named 'yaml'"],
+    [TRACEBACK + "ModuleNotFoundError: No module named 'yaml'", "No module named 'yaml'"],
+    [TRACEBACK + "ModuleNotFoundError: No module named 'yaml.loader'"],
     [
         TRACEBACK + "AttributeError: 'NoneType' object has no attribute 'split'",
         TRACEBACK + "AttributeError: 'NoneType' object has no attribute 'get'",

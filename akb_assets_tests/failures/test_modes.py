@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from akb_assets.errors import UsageError
+from akb_assets.failures import curation
+from akb_assets.store.snapshots import Snapshot
 from akb_assets_tests.driving import episode, step, write_lines
 
 LOOK = step("get_order", {"order_id": 7}, "total 12")
@@ -51,6 +54,17 @@ def test_decisions_survive_a_rebuild_from_nothing(built):
     assert muted["id"] not in json.dumps([list(modes), built.items("cells")])
     assert modes[kept["id"]]["occurrences"] == kept["occurrences"] + merged["occurrences"]
     assert built.json("failures", merged["id"])["id"] == kept["id"]
+
+
+def test_a_chain_of_merges_cannot_be_closed_into_a_ring(built):
+    first, second, third = (mode["id"] for mode in built.items("failures")[:3])
+    snapshot = Snapshot.current(built.workspace)
+    with built.workspace.ledger() as ledger:
+        curation.merge(ledger, snapshot.mode(first), snapshot.mode(second))
+        curation.merge(ledger, snapshot.mode(second), snapshot.mode(third))
+        with pytest.raises(UsageError):
+            curation.merge(ledger, snapshot.mode(second), snapshot.mode(first))
+        assert curation.merges(ledger.pins(curation.PIN)) == {first: third, second: third}
 
 
 def test_a_resolved_mode_reopens_for_a_new_occurrence_and_not_an_old_log(built, tmp_path):

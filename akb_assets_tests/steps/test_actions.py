@@ -6,6 +6,8 @@ from akb_assets.schema import ToolCall
 from akb_assets.steps.programs import shell_action
 from akb_assets.steps.tools import action_of
 
+HOME = "/home/<USER_0123456789ab>"
+
 
 @pytest.mark.parametrize(
     ("line", "label", "kind", "target"),
@@ -28,6 +30,12 @@ from akb_assets.steps.tools import action_of
         ("git add -A && git push origin main", "git push", "change", "origin"),
         ("python -m pip install rich", "pip install", "change", "rich"),
         ("curl -X POST localhost/api", "curl", "change", "POST"),
+        ("sudo -E make install", "make install", "change", ""),
+        ("command -v rg", "which", "read", "rg"),
+        (f"cat {HOME}/a.py", "cat", "read", f"{HOME}/a.py"),
+        (f"echo x >{HOME}/a.py", "echo > <file>", "edit", f"{HOME}/a.py"),
+        (f"{HOME}/venv/bin/pytest -q", "pytest", "run", ""),
+        (f"{HOME}/runtests.py", "<name>/runtests.py", "run", ""),
     ],
 )
 def test_shell_commands(line, label, kind, target):

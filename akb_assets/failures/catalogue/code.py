@@ -5,7 +5,7 @@ from akb_assets.failures.catalogue.entry import Known
 CAUSES = (
     Known(
         "indentation",
-        r"^(?:IndentationError|TabError)\b",
+        r"^(?:Sorry: )?(?:IndentationError|TabError)\b",
         "IndentationError",
         "An edit leaves Python code wrongly indented",
         "Lines were inserted or replaced at the wrong depth, so the file no longer parses",
@@ -93,7 +93,8 @@ CAUSES = (
     Known(
         "null_value",
         r"nil pointer dereference|Null(?:Pointer|Reference)Exception|for nil:NilClass"
-        r"|Cannot read propert(?:y \S+|ies) of (?:undefined|null)|'NoneType' object has no attribute",
+        r"|Cannot read propert(?:y \S+|ies) of (?:undefined|null)"
+        r"|'NoneType' object (?:has no attribute|is not \w+able|does not support)",
         "a null value is used",
         "Code uses a value that turns out to be null",
         "The code reaches into a value that is null when it runs",

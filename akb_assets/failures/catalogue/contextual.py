@@ -1,4 +1,4 @@
-"""Causes that are told from the episode around an error, not from its text alone."""
+"""Causes that no one line gives away: they take the whole output, or the episode around it."""
 
 from akb_assets.failures.catalogue.entry import Known
 
@@ -46,13 +46,25 @@ CAUSES = (
         "tests",
     ),
     Known(
-        "uncreated_script",
+        "code_lacks_file",
         "",
-        "can't open file <a script that was never written>",
-        "The agent runs a script that it never wrote",
-        "No call that created the script was carried out, yet the agent went on as if one had been",
-        "Running a script without having seen the call that writes it succeed",
+        "no such file or directory <opened by running code>",
+        "Running code opens a file that is not there",
+        "The command itself was in order: the code that it ran asked for a file or a program that "
+        "does not exist",
+        "Running code before the files that it needs are in place",
         "scripts",
+    ),
+    Known(
+        "commit_hook",
+        "",
+        "the commit hook {value} fails",
+        "The `{value}` hook turns a commit down",
+        "The project runs `{value}` before each commit, and it found fault with the staged files "
+        "or changed them",
+        "Committing before running `{value}`",
+        "git",
+        family_name="A hook turns a commit down",
     ),
     Known(
         "wrong_test_name",

@@ -97,12 +97,31 @@ CAUSES = (
         "files",
     ),
     Known(
+        "no_parent_folder",
+        r"cannot (?:touch|create (?:regular file|directory)) .*No such file",
+        "cannot create <a path in a missing folder>",
+        "A file is created in a folder that is not there",
+        "The command makes only the last part of a path, and a folder above it does not exist",
+        "Writing into a folder before making it",
+        "files",
+    ),
+    Known(
+        "uncreated_script",
+        r"can't open file .*No such file",
+        "can't open file <a script that was never written>",
+        "The agent runs a script that is not there",
+        "The call that was to write the script was not carried out, or the script was removed "
+        "since, yet the agent went on as if it were there",
+        "Running a script without having seen the call that writes it succeed",
+        "scripts",
+    ),
+    Known(
         "no_such_path",
         r"No such file or directory|(?:File|Path|Directory|The path \S+) does not exist|\bENOENT\b"
         r"|File not found|can't open file|file or directory not found",
         "no such file or directory",
         "A path does not exist",
-        "The agent named a file or folder that is not there",
+        "The agent guessed where a file or folder is, or what it is called",
         "Using a path without having seen it in a listing or a search",
         "files",
     ),
@@ -127,12 +146,32 @@ CAUSES = (
     ),
     Known(
         "narrow_encoding",
-        r"'(?:ascii|charmap|latin-1)' codec can't (?:en|de)code",
+        r"'(?:ascii|charmap|latin-1)' codec can't encode",
         "the default codec cannot handle the text",
-        "Python meets non-ASCII text under a locale that is not UTF-8",
-        "Python's default encoding in this environment is not UTF-8, so printing, reading or "
-        "writing other characters raises an error",
+        "Python prints non-ASCII text under a locale that is not UTF-8",
+        "Python's default encoding in this environment is not UTF-8, so printing or writing other "
+        "characters raises an error",
         "Relying on the default encoding",
+        "environment",
+    ),
+    Known(
+        "narrow_decoding",
+        r"'(?:ascii|charmap)' codec can't decode",
+        "the default codec cannot read the text",
+        "Python reads a UTF-8 file under a locale that is not UTF-8",
+        "A file opened with no encoding is read in the locale's, which here lacks its characters",
+        "Opening a text file without naming its encoding",
+        "environment",
+    ),
+    Known(
+        "needs_terminal",
+        r"/dev/tty\b.*(?:No such device|not configured)|No such device or address: \W/dev/tty"
+        r"|EOF when reading a line|(?:input device|stdin) is not a (?:TTY|tty|terminal)"
+        r"|terminal is required to read|terminal prompts disabled",
+        "there is no terminal to ask on",
+        "A program asks a question, and no terminal is there to answer",
+        "The agent's commands run without a terminal, so a prompt for input ends the program",
+        "Running an interactive command as a person would",
         "environment",
     ),
 )
