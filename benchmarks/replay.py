@@ -22,7 +22,7 @@ from akb_assets.settings import Settings
 from akb_assets.skills.optimizing.cases import chosen, failure_cases
 from akb_assets.skills.optimizing.evidence import search_evidence
 from akb_assets.skills.optimizing.points import Point
-from akb_assets.skills.optimizing.replay import Replay, rule_for
+from akb_assets.skills.optimizing.replay import Replay, reminder_at
 from akb_assets.skills.optimizing.scoring import judge, proven_recoveries
 from akb_assets.skills.rewriting import local_rewrite
 from akb_assets.statistics import wilson
@@ -56,14 +56,14 @@ class Subject:
     skill: str
     points: list[Point]
 
-    def delivery(self, arm: str) -> dict[str, str]:
-        rule = rule_for(self.skill, self.mode.id)
+    def delivery(self, arm: str, point: Point) -> dict[str, str]:
+        rule = reminder_at(point, self.skill, self.mode.id)
         unrelated = (_UNRELATED * (len(rule) // len(_UNRELATED) + 1))[: len(rule)]
         return {
             NONE: {},
             SYSTEM: {"in_system": self.skill},
-            AFTER: {"reminder": rule},
-            UNRELATED: {"reminder": unrelated},
+            AFTER: {"at_end": rule},
+            UNRELATED: {"at_end": unrelated},
         }[arm]
 
 
@@ -83,14 +83,17 @@ def subjects(
 
 
 def play(replay: Replay, models: Models, subject: Subject, arm: str) -> Counter[str]:
-    added = subject.delivery(arm)
-    actions = models.run_all(replay.next_action(each, True, **added) for each in subject.points)
-    verdicts = Counter[str](
-        judge(point, subject.mode, calls).verdict
+    actions = models.run_all(
+        replay.next_action(point, True, **subject.delivery(arm, point)) for point in subject.points
+    )
+    judged = Counter(
+        judge(point, subject.mode, calls)
         for point, calls in zip(subject.points, actions, strict=True)
     )
-    print(f"{subject.mode.name}; {arm}: {dict(verdicts)}", file=sys.stderr)
-    return verdicts
+    print(f"{subject.mode.name}; {arm}", file=sys.stderr)
+    for (verdict, action), count in judged.most_common():
+        print(f"  {count} {verdict}: {action or '-'}", file=sys.stderr)
+    return Counter(each.verdict for each in judged.elements())
 
 
 def report(played: list[Subject], results: dict[str, list[Counter[str]]]) -> None:

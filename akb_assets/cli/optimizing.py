@@ -86,10 +86,10 @@ def list_all(call: Call) -> None:
     from akb_assets.jobs.records import list_jobs
 
     def render(jobs: Sequence["Job"]) -> None:
-        rows = [(job.id, job.kind, job.state, job.created_at) for job in jobs]
-        terminal.table(("Job", "Kind", "State", "Created"), rows) if rows else terminal.say(
-            "No jobs."
-        )
+        if rows := [(job.id, job.kind, job.state, job.created_at) for job in jobs]:
+            terminal.table(("Job", "Kind", "State", "Created"), rows)
+        else:
+            terminal.say("No jobs.")
 
     call.show_list(list_jobs(_workspace(call)), render)
 

@@ -123,7 +123,7 @@ def show_next(call: Call, *steps: tuple[str, str]) -> None:
 
 def show_diff(diff: str) -> None:
     for line in diff.splitlines():
-        say(line, _DIFF_STYLES.get(line[:1]))
+        say(line, _DIFF_STYLES.get(line[:1], ""))
 
 
 def _deliver(call: Call, proposal: "Proposal") -> None:

@@ -18,6 +18,7 @@ from akb_assets.skills.edits import MAX_EDITS, Edit, EditError, apply_edits
 from akb_assets.skills.quoting import is_plain_name
 from akb_assets.skills.rules import Scope, rule_text
 from akb_assets.skills.settings import DEFAULTS, SkillSettings
+from akb_assets.steps.pairing import REPLY
 
 MAX_CALLS_NAMED = 8
 
@@ -100,7 +101,8 @@ def _is_overtaken(old: SkillRule, new: str) -> bool:
 
 def _new_skill(name: str | None, modes: list[FailureMode]) -> str:
     default_name, about, moment = _NEW_SKILLS[subject_of(modes[0])]
-    calls = dict.fromkeys(call for mode in modes for call in mode.actions[:2] if call != "reply")
+    errors = [mode for mode in modes if mode.kind == "tool_error"]
+    calls = dict.fromkeys(call for mode in errors for call in mode.actions[:2] if call != REPLY)
     named = [call for call in calls if is_plain_name(call) and "<" not in call][:MAX_CALLS_NAMED]
     failing = f", and when {listed(named)} fails" if named else ""
     description = f"What goes wrong here when {about}, and what works instead. "

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 from akb_assets.failures.error_text import GAP, without_call
 from akb_assets.knowledge import FailureMode, Recovery
@@ -168,7 +169,7 @@ def _steps(mode: FailureMode, scope: Scope | None) -> list[str]:
         local = {t: advice_from(mode, each) for t, each in scope.recoveries.items()}
         best = {topic: advice[0] for topic, advice in local.items() if advice}
         if len({words for words, _ in best.values()}) > 1:
-            return [f"in `{t}` tasks, {_counted(*best[t])}" for t in list(best)[:MAX_TOPICS]]
+            return _by_topic(best)
         # A command that was seen to work in only one of the mode's topics may be that project's.
         if len(best) == 1 and len(local) > 1:
             [(topic, (words, recovery))] = best.items()
@@ -176,6 +177,20 @@ def _steps(mode: FailureMode, scope: Scope | None) -> list[str]:
             if words.endswith("instead") and all(r.action != recovery.action for r in elsewhere):
                 return [f"in `{topic}` tasks, {_counted(words, recovery)}"]
     return ["; or ".join(_counted(*each) for each in overall[:2])] if overall else []
+
+
+def _by_topic(best: dict[str, tuple[str, Recovery]]) -> list[str]:
+    """Topics with the same advice share a line, and its counts."""
+    alike: dict[str, list[str]] = {}
+    for topic, (words, _) in best.items():
+        alike.setdefault(words, []).append(topic)
+    lines = []
+    for words, topics in islice(alike.items(), MAX_TOPICS):
+        named = topics[:MAX_TOPICS]
+        recoveries = [best[topic][1] for topic in named]
+        total = Recovery(words, sum(r.worked for r in recoveries), sum(r.tried for r in recoveries))
+        lines.append(f"in {listed(named, 'and')} tasks, {_counted(words, total)}")
+    return lines
 
 
 def _counted(words: str, recovery: Recovery) -> str:

@@ -8,6 +8,7 @@ from akb_assets.failures.grouping import attempts_sql
 from akb_assets.knowledge import FailureMode, Recovery
 from akb_assets.skills.quoting import is_plain_name, is_rash
 from akb_assets.skills.rules import Scope
+from akb_assets.steps.turns import request_of
 from akb_assets.store.rawlog import RawLog
 from akb_assets.store.warehouse import Warehouse
 
@@ -96,8 +97,7 @@ def _tasks_by_cue(warehouse: Warehouse, log: RawLog) -> dict[Cue, set[str]]:
     tasks = {example: (task, calls) for task, example, calls in warehouse.rows(_TASKS)}
     for located in locate(warehouse, list(tasks)):
         task, calls = tasks[located.episode_id]
-        turns = log.episode(located).turns
-        words = terms_of(next((turn.content for turn in turns if turn.role == "user"), ""), [])
+        words = terms_of(request_of(log.episode(located)), [])
         for cue in (*((False, word) for word in words), *((True, call) for call in calls)):
             marked[cue].add(task)
     return {cue: each for cue, each in marked.items() if is_plain_name(cue[1])}

@@ -67,6 +67,8 @@ def test_only_an_approved_rule_is_found_at_the_moment_of_failure(built):
     for proposal in pending(built):
         built.run("proposals", "approve", proposal["id"])
     assert all("uv run pytest" in rule_for_error(built.workspace, each).text for each in errors)
+    concrete = rule_for_error(built.workspace, NO_PYTEST, command="pytest -x tests/test_cart.py")
+    assert "\nuv run pytest -x tests/test_cart.py\n" in concrete.text
     assert rule_for_error(built.workspace, "bash: cargo: command not found") is None
     assert "not enough data" in built.run("skills", "effect").stdout
     built.run("proposals", "approve", proposal["id"], exit_code=1)

@@ -117,9 +117,10 @@ def test_one_projects_command_is_not_stated_for_all():
     by_topic = {
         "algebra": MISSING.recoveries,
         "shop": cured_by(MISSING, "run `tox` instead").recoveries,
+        "logic": MISSING.recoveries,
     }
     rule = rule_text(MISSING, Scope(MISSING.id, recoveries=by_topic))
-    assert "in `algebra` tasks, run `bin/test` instead" in rule
+    assert "in `algebra` and `logic` tasks, run `bin/test` instead (worked 18 of 20" in rule
     assert "in `shop` tasks, run `tox` instead" in rule
 
 

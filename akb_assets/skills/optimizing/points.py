@@ -7,6 +7,7 @@ from akb_assets.failures.recovery import Attempt, attempts_after
 from akb_assets.schema import Episode
 from akb_assets.skills.optimizing.cases import Case, draw
 from akb_assets.steps.pairing import Step, steps_of
+from akb_assets.steps.turns import request_of
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,3 @@ def point_in(episode: Episode, case: Case) -> Point | None:
     if fault is None:
         return None
     return Point(episode, steps, fault.index, fault, attempts_after(steps, faults).get(fault.index))
-
-
-def request_of(episode: Episode) -> str:
-    return next((turn.content for turn in episode.turns if turn.role == "user"), "")

@@ -11,10 +11,12 @@ from akb_assets.schema import ToolCall
 from akb_assets.skills.document import rules_in
 from akb_assets.skills.optimizing.answers import calls_in
 from akb_assets.skills.optimizing.cases import Case, Scored
-from akb_assets.skills.optimizing.points import Point, point_in, request_of
+from akb_assets.skills.optimizing.points import Point, point_in
 from akb_assets.skills.optimizing.request import Delivery
 from akb_assets.skills.optimizing.scoring import Judged, judge, keeps_course, proven_recoveries
 from akb_assets.skills.optimizing.transcript import shortened, tools_of, transcript, written
+from akb_assets.skills.reminders import reminder
+from akb_assets.steps.turns import request_of
 from akb_assets.store.rawlog import one_episode
 from akb_assets.store.workspace import Workspace
 
@@ -54,7 +56,7 @@ class Replay:
         return self._models.run_all(self._score(skill or "", case) for case in cases)
 
     async def next_action(
-        self, point: Point, after_error: bool, in_system: str = "", reminder: str = ""
+        self, point: Point, after_error: bool, in_system: str = "", at_end: str = ""
     ) -> list[ToolCall]:
         """The history is the same whatever is added to it, so that arms differ in that alone."""
         models, llm = self._models, self._models.settings
@@ -64,8 +66,8 @@ class Replay:
         orders = [talk[0]["content"], models.prompt("student")]
         orders += [models.prompt("student_skill"), in_system] if in_system else []
         talk[0]["content"] = "\n\n".join(filter(None, orders))
-        if reminder:
-            talk[-1]["content"] += f"\n\n{models.prompt('student_rule')}\n\n{reminder}"
+        if at_end:
+            talk[-1]["content"] += f"\n\n{models.prompt('student_rule')}\n\n{at_end}"
         return calls_in(await models.chat("student", talk, tools_of(point) if native else ()))
 
     async def _score(self, skill: str, case: Case) -> Scored:
@@ -76,7 +78,9 @@ class Replay:
         if self._delivery == "system":
             calls = await self.next_action(point, False, skill)
         else:
-            calls = await self.next_action(point, True, reminder=rule_for(skill, case.mode_id))
+            calls = await self.next_action(
+                point, True, at_end=reminder_at(point, skill, case.mode_id)
+            )
         mode = self._modes[case.mode_id]
         judged = judge(point, mode, calls)
         facts = {
@@ -103,5 +107,8 @@ class Replay:
         return judged._replace(verdict="win" if ruling.fits else "wrong arguments")
 
 
-def rule_for(skill: str, mode_id: str) -> str:
-    return next((rule.text.strip() for rule in rules_in(skill) if rule.mode_id == mode_id), "")
+def reminder_at(point: Point, skill: str, mode_id: str) -> str:
+    """The skill's rule for the mode, as the look-up words it after the error."""
+    rule = next((each for each in rules_in(skill) if each.mode_id == mode_id), None)
+    failed = point.step
+    return reminder(rule, failed.command, failed.output, point.episode.project) if rule else ""

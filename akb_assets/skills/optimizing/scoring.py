@@ -13,7 +13,7 @@ from akb_assets.schema import ToolCall, Turn
 from akb_assets.skills.optimizing.points import Point
 from akb_assets.steps.action import Action, base_name
 from akb_assets.steps.pairing import REPLY, Step
-from akb_assets.steps.tools import action_of, command_of, written_text
+from akb_assets.steps.tools import action_of, written_text
 
 Verdict = Literal["win", "no action", "repeats", "not a recovery", "wrong arguments", "undecided"]
 """undecided: a proven recovery, whose arguments only a judge can weigh."""
@@ -23,7 +23,6 @@ MIN_SUCCESS_RATE = 0.5
 
 _TEMPLATE_SLOT = re.compile(r"<[a-z][a-z _-]{1,40}>|\bpath/to/|\byour_\w+")
 _PATH = re.compile(r"[\w.-]*(?:/[\w.-]+)+/?|[\w-]+\.[a-z]{1,4}")
-_FREE_TEXT = frozenset({"description", "explanation", "thought"})
 
 
 class Judged(NamedTuple):
@@ -123,12 +122,8 @@ def _edit_fit(point: Point, mode: FailureMode, step: Step, cure: list[Step]) -> 
 
 def _same_call(one: Step, other: Step) -> bool:
     if one.action.program:
-        return command_of(one.call.arguments).split() == command_of(other.call.arguments).split()
-    given, recorded = (
-        {key: value for key, value in step.call.arguments.items() if key not in _FREE_TEXT}
-        for step in (one, other)
-    )
-    return one.call.name == other.call.name and given == recorded
+        return one.command.split() == other.command.split()
+    return one.call.name == other.call.name and one.parameters == other.parameters
 
 
 def _objects(action: Action) -> set[str]:

@@ -7,10 +7,10 @@ import msgspec
 
 from akb_assets.llm.client import Message
 from akb_assets.schema import ToolCall, Turn
-from akb_assets.skills.optimizing.points import Point, request_of
+from akb_assets.skills.optimizing.points import Point
 from akb_assets.steps.pairing import REPLY, Step
 from akb_assets.steps.tokens import CHARS_PER_TOKEN
-from akb_assets.steps.tools import command_of
+from akb_assets.steps.turns import request_of
 
 _CUT = "\n[...]\n"
 _JSON_TYPES = {
@@ -77,7 +77,7 @@ def tools_of(point: Point) -> list[dict[str, Any]]:
 def written(step: Step, most: int) -> str:
     """A call as a model without tool calling would write it."""
     if step.action.program:
-        return f"```bash\n{shortened(command_of(step.call.arguments), most)}\n```"
+        return f"```bash\n{shortened(step.command, most)}\n```"
     call = {"name": step.call.name, "arguments": _short_arguments(step.call, most)}
     return f"```json\n{_json(call)}\n```"
 

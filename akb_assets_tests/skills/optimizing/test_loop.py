@@ -47,6 +47,9 @@ def test_the_whole_loop_through_trouble(project, server, cast, monkeypatch, deli
     assert (proposal.status, proposal.content["text"]) == ("pending", result["after"])
     assert (proposal.validation.n, proposal.validation.is_proxy) == (gate["n"], True)
     assert result["usage"]["calls"] == len(server.requests)
+    reminded = [each.text for each in server.sent_to("student") if "```bash\nbin/test" in each.text]
+    assert bool(reminded) == (delivery == "after_error")
+    assert all(text.endswith(f"bin/test {TASK.search(text)[0]}\n```") for text in reminded)
 
 
 def test_the_gate_has_no_part_in_the_draft_or_the_search(project, server):
