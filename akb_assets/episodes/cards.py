@@ -106,8 +106,8 @@ class CardIndex:
     def rows_of(self, episode_ids: Sequence[str]) -> Rows:
         """Of those that the snapshot holds, newest first."""
         rows = self._rows_with(self._keys_of(episode_ids))
-        rows = rows[rows != _NO_ROW]
-        return rows[np.argsort(self._rank[rows])]
+        rows = rows.compress(rows != _NO_ROW)
+        return rows.take(np.argsort(self._rank[rows]))
 
     def card(self, row: int) -> Card:
         (card,) = self._cards.slice(row, 1).to_pylist()

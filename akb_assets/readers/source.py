@@ -187,9 +187,11 @@ class Reader:
     """For a format that is not JSON: given the first bytes; `read` then uses `source.stream`."""
 
 
-@cache
+_decoders: Callable[..., msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
+
+
 def _decoder(shape: type[T]) -> Callable[[bytes | msgspec.Raw], T]:
-    return msgspec.json.Decoder(shape, strict=False).decode
+    return _decoders(shape, strict=False).decode
 
 
 def _salvaged_probes(frame: bytes) -> list[Probe]:

@@ -26,7 +26,10 @@ class Strings:
         self._calls = [call for turn in self._turns for call in turn.tool_calls]
         self.cued: dict[tuple[str, str], None] = {}
         """The values of sensitive keys, each after its cue."""
-        typed, replies, outputs, ids = [], [], [], []
+        typed: list[str] = []
+        replies: list[str] = []
+        outputs: list[str] = []
+        ids: list[str] = []
         for turn in self._turns:
             if turn.role == "assistant":
                 replies += (turn.content, turn.reasoning)
