@@ -4,6 +4,7 @@ Run as `python -m benchmarks.scrubbing`, with AKB_CORPUS naming the corpus.
 """
 
 import argparse
+import gzip
 import io
 import json
 import os
@@ -32,6 +33,7 @@ WORKLOADS = {
 LABELS = (
     "EMAIL_ADDRESS CREDIT_CARD IBAN_CODE US_SSN IP_ADDRESS PHONE_NUMBER PERSON STREET_ADDRESS"
 ).split()
+HALVES = ("development", "held-out")
 PRESIDIO_SAMPLE_BYTES = 400_000
 SECRET = b"benchmark"
 
@@ -124,10 +126,10 @@ def recall(scrubber: Scrubber, sentences: list[dict]) -> dict[str, Counter[str]]
     return counts
 
 
-def recall_rows(scrubber: Scrubber, corpus: Path, halves: list[str]) -> Iterator[tuple[str, str]]:
+def recall_rows(scrubber: Scrubber, corpus: Path) -> Iterator[tuple[str, str]]:
     sentences = json.loads((corpus / "pii/labelled_sentences.json").read_bytes())
-    for half in halves:
-        for label, count in recall(scrubber, sentences[half == "held-out" :: 2]).items():
+    for half in HALVES:
+        for label, count in recall(scrubber, sentences[HALVES.index(half) :: 2]).items():
             gone, hit, spans = count["gone"], count["hit"], count["spans"]
             yield (
                 f"Recall, {half} half, {label}",
@@ -204,6 +206,21 @@ def change_rows(
     )
 
 
+def abstract_rows(scrubber: Scrubber, corpus: Path) -> Iterator[tuple[str, str]]:
+    """Science names genes, tests and illnesses like people. It also cites real ones."""
+    with gzip.open(corpus / "documents/scifact/corpus.jsonl.gz") as lines:
+        turns = [Turn("user", "{title}\n{text}".format(**json.loads(line))) for line in lines]
+    for turn in turns:
+        scrubber.scrub([Episode("abstract", [turn])])
+    for half in HALVES:
+        names = [turn.content.count("<NAME_") for turn in turns[HALVES.index(half) :: 2]]
+        changed = sum(map(bool, names))
+        yield (
+            f"Abstracts that lose a name, {half} half",
+            f"{changed / len(names):.1%} ({changed} of {len(names)}); {sum(names)} words",
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-speed", action="store_true", help="skip the part that needs Presidio")
@@ -213,12 +230,13 @@ def main() -> None:
         parser.error("set AKB_CORPUS to the corpus folder")
     corpus = Path(os.environ["AKB_CORPUS"])
     scrubber = Scrubber(SECRET, ScrubRules(ner=arguments.ner))
-    rows = list(recall_rows(scrubber, corpus, ["development", "held-out"]))
+    rows = list(recall_rows(scrubber, corpus))
     if not arguments.ner:
         workloads = {name: read_episodes(corpus, folders) for name, folders in WORKLOADS.items()}
         rows += customer_rows(scrubber, corpus, workloads["tau-bench"])
         for name in ("Claude Code", "SWE-bench"):
             rows += change_rows(scrubber, name, workloads[name])
+        rows += abstract_rows(scrubber, corpus)
         if not arguments.no_speed:
             rows += speed_rows(workloads)
     print("| What | Result |\n|---|---|")

@@ -8,7 +8,7 @@ from functools import partial
 from msgspec import Struct
 
 from akb_assets.schema import PLACEHOLDER
-from akb_assets.scrub import accounts, credentials, keys, numbers, prose, tables
+from akb_assets.scrub import accounts, credentials, keys, numbers, prose, queries, tables
 from akb_assets.scrub.custom import custom_rules
 from akb_assets.scrub.learned import Value, can_spread
 from akb_assets.scrub.matching import Hit, Reach, RuleSet, decoded, encoded, suspects
@@ -23,8 +23,13 @@ MAX_ROUNDS = 8
 _ID_BYTES = 40
 """Ids, keys and names of tools are at most about this long, and rarely hit."""
 
-_RULES = [*credentials.RULES, *accounts.RULES, *numbers.RULES, *keys.RULES, *tables.RULES]
-_BUILT_IN = RuleSet(_RULES)
+_BUILT_IN = RuleSet(
+    [
+        rule
+        for each in (credentials, accounts, numbers, keys, queries, tables)
+        for rule in each.RULES
+    ]
+)
 _STANDING = re.compile(PLACEHOLDER.pattern.encode())
 
 

@@ -42,14 +42,23 @@ def _name(value: bytes) -> list[Hit]:
 def _maybe_name(value: bytes) -> list[Hit]:
     """Keys such as `name` also name files and products, so the value must look like a person."""
     text = unescaped(decoded(value))
-    if " " not in text or not text.istitle() or text.lower() in lexicon.STOCK_NAMES:
+    has_capitals = all(word.istitle() or word.isupper() for word in text.split(" "))
+    if " " not in text or not has_capitals or text.lower() in lexicon.STOCK_NAMES:
         return []
     first, *_, last = text.lower().split(" ")
     plain_words = lexicon.is_ordinary(first) + lexicon.is_ordinary(last)
     is_family_name = last in lexicon.family_names()
     is_person = first in lexicon.given_names() and plain_words <= is_family_name
-    is_person |= is_family_name and not plain_words
+    # Acronyms are unknown words too, so in capitals an unknown given name proves nothing.
+    is_person |= is_family_name and not plain_words and text.istitle()
+    is_person &= is_family_name or text.istitle()
     return _name(value) if is_person and first not in lexicon.PLACE_PREFIXES else []
+
+
+def _inverted_name(value: bytes) -> list[Hit]:
+    """Such as `REYES, ANA` and `REYES/ANA`."""
+    family, given = re.split(r", |/", decoded(value))
+    return name_words(value) if _maybe_name(f"{given} {family}".encode()) else []
 
 
 def _likely_name(value: bytes) -> list[Hit]:
@@ -118,6 +127,7 @@ _JUDGES: dict[str, Callable[[bytes], list[Hit]]] = {
     "name": _name,
     "account": _account,
     "maybe_name": _maybe_name,
+    "inverted_name": _inverted_name,
     "likely_name": _likely_name,
     "street": _whole("ADDRESS", _is_street),
     "line": _whole("ADDRESS", re.compile(r"(?:\d+\w? [A-Z]|Apt|Suite |Unit )[\w .'#-]+").fullmatch),

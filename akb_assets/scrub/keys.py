@@ -28,7 +28,8 @@ _KEYS = {
     "name": r"(?:full|first|last|middle|given|family|maiden|sur|fore|legal|real|customer|passenger"
     r"|holder|patient|guest|employee|contact|recipient|author|committer)_name|card_holder",
     "account": r"(?:user|customer)_id|user_name",
-    "maybe_name": r"name|author|sender|recipient|customer|passenger|assignee|first|last",
+    "maybe_name": r"name|author|sender|recipient|customer|passenger|assignee|first|last|patient"
+    r"|guest|employee|beneficiary|(?:account|policy)_holder",
     "street": r"(?:address|addr)(?:_line)?_[123]?|street(?:_name)?",
     "line": r"line_[12]",
     "postcode": r"zip(?:_code)?|post(?:al)?_code",
@@ -163,6 +164,12 @@ RULES = [
         rf"""((?:[OD]')?{CAPITALISED}(?:{_MIDDLE}[ -](?:[OD]')?{CAPITALISED}){{1,3}})"""
         rf"""(?:\\*["']|,|{_LINE_END})""",
         _read_maybe_name,
+        Reach.RUN,
+    ),
+    # Tickets and records put the family name first.
+    Rule(
+        rf"""{_key("name", "maybe_name")}{_IS}(?:\\*["'])?([A-Z]{{2,}}(?:, |/)[A-Z]{{3,}})\b""",
+        _read_as("inverted_name"),
         Reach.RUN,
     ),
     Rule(

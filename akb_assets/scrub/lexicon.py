@@ -47,6 +47,7 @@ _ALSO_ORDINARY = """
     gene guy art drew don ever royal golden silver gold basic visa amber sunny angel prince king
     edit server client framework skip county metro urban mac cloud delete deploy fetch render
     brown gray grey green young long hall hill wood cook bell ward fox reed lane stone berry wolf
+    ala arg asn asp cys gln glu gly ile leu lys phe ser thr trp tyr
 """.split()
 
 _PLACES = frozenset(

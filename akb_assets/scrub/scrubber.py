@@ -16,7 +16,7 @@ from akb_assets.scrub.rules import ScrubRules
 from akb_assets.scrub.run import Run
 from akb_assets.scrub.walking import Strings, replace_ids
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raise this with any change to what the built-in rules match."""
 
 

@@ -53,6 +53,14 @@ REMOVED = [
     ("SECRET", "curl -u ops:{} localhost", "orangetree"),
     ("SECRET", "mysql -u root -p{} shop", "orangetree"),
     ("SECRET", "Server=db;Pwd={};", "orangetree"),
+    ("SECRET", "https://maps.example/v1?q=a&key={}&z=3", BODY[:20]),
+    ("SECRET", "see https://a.example/?a=1&amp;code={}.", HEX),
+    ("SECRET", "https://a.example/?token={}", "qwhzkfmdplxr"),
+    ("SECRET", "https://a.example/?sv=2&sig={}", "aB3%2F-d_E6"),
+    ("SECRET", "https://a.example/?X-Goog-Signature={}", HEX),
+    ("SECRET", "https://a.example/login?user=ops&pwd={}", "orangetree"),
+    ("SECRET", "https://a.example/cart;jsessionid={}?x=1", HEX),
+    ("SECRET", "?next=%2Fv1%3Fkey%3D{}%26z%3D3", BODY[:20]),
     ("ADDRESS", '"line1": "{}"', "12 Alder Row"),
     ("EMAIL", "\b{} \x80", "ana@example.org"),
     ("EMAIL", "\x80{}", "ana@example.org"),
@@ -124,11 +132,32 @@ def test_json_inside_a_string_loses_the_value_and_stays_valid(said, kinds, kind,
         "sk-toggleable__label-arrow task-0123456789012345678901 +2147483647 +0000",
         r'"import pytest\n@pytest.mark.slow\n+@pytest.mark.skip"',
         r'"C:\\Users\\\n D:/Users/\u0000"',
+        "/list?key=name&code=404&sort_key=created1&pageToken=a1b2c3d4e5 ?key=logs/20260211a/q1.csv",
+        "/v1?key=YOUR_API_KEY&token=ACCESS_TOKEN&sig={sig}&password=$PASS&api_key=my-api-key",
+        '{"name": "MAX VALUE"} name: AWS LAMBDA\ncustomer: USD/EUR',
         "Traceback (most recent call last):\nKeyError: 'Maria Lopez'",
     ],
 )
 def test_code_survives(said, text):
     assert said(text) == [text]
+
+
+def test_an_id_loses_the_credentials_in_its_query(scrubber, kinds):
+    address = "https://a.example/#access_token={}&state=1"
+    assert kinds(scrubber.identifier(address.format(HEX))) == address.format("<SECRET>")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Name: MARIA LOPEZ", "Name: <NAME> <NAME>"),
+        ('{"account_holder": "Maria LOPEZ"}', '{"account_holder": "<NAME> <NAME>"}'),
+        ("Patient: LOPEZ, MARIA", "Patient: <NAME>, <NAME>"),
+        ("PASSENGER: LOPEZ/MARIA MRS", "PASSENGER: <NAME>/<NAME> MRS"),
+    ],
+)
+def test_a_key_reveals_a_name_in_capitals(said, kinds, text, expected):
+    assert list(map(kinds, said(text, "for Lopez"))) == [expected, "for <NAME>"]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ PIECES = [
     first_name address dob phone card Bearer Author: Cookie: a=b9 hunter22 https://
     DE89370400440532013000 <NAME_0123456789ab> \\n \\u00e9 %20 ``` é 李 \ud800""".split(),
     "ghp_" + "a1" * 18,
+    *"?key= &token= %3Fsig%3D %26 MARIA LOPEZ Name:".split(),
     "my name is ",
     '": "',
     "name,email\n",

@@ -13,6 +13,11 @@ import pytest
             "Send it to <ADDRESS>, <ADDRESS>, <ADDRESS>.",
         ),
         ("Go to Lindenstraße 14, 10969 Berlin.", "Go to <ADDRESS>, <ADDRESS>."),
+        ("PLEASE CALL MARIA LOPEZ NOW", "PLEASE CALL <NAME> <NAME> NOW"),
+        ("Dear MARIA QUILLFEATHER, hello", "Dear <NAME> <NAME>, hello"),
+        ("For MR JOHN SMITH or Dr. QUILLFEATHER", "For MR <NAME> <NAME> or Dr. <NAME>"),
+        ("Maria Lopez's form and Maria's disease", "<NAME> <NAME>'s form and <NAME>'s disease"),
+        ("Ask about Xiaoqing Wang", "Ask about <NAME> <NAME>"),
         ("Try 020 7946 0958 later.", "Try <PHONE> later."),
         (
             "Maria wrote `Maria` in\n```\nMaria Lopez\n```",
@@ -36,6 +41,9 @@ def test_typed_names_need_no_capitals(said, kinds):
         "Expand the Taylor series. See 3 Ways To Fix It, on Python 3.",
         "It fails:\n    owner = Maria Lopez\nValueError: Maria Lopez",
         r'"line\nana_reyes_12x line\nana_reyes_12"',
+        "Use MR IMAGING, MS SQL and the REST API. We ask ABOUT the role of RAS here.",
+        "Multivariate Cox models and Cohen's kappa link it to Epstein-Barr virus.",
+        "Mice that lack Tim grew, as Tim-4 binds to Ala in the Arg-Gly-Asp site.",
         "Between 2019-2024 we sent messages to 1000-2000 people.",
     ],
 )
