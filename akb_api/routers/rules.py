@@ -46,7 +46,7 @@ def rules(
 def contradictions(
     caller: CallerParam, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
 ) -> Response:
-    """Pairs of rules that disagree, each with both quotations, the newer first."""
+    """Pairs of rules that disagree, with both quotations: a document before talk, then the newer."""
     snapshot = caller.published.snapshot()
     found = published.contradictions_of(snapshot) if snapshot else []
     return answer(page_of(found, Contradiction, limit, offset))

@@ -2,20 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from akb_assets.readers.values import digest
 from akb_assets.rules import language, scopes
 from akb_assets.rules.quantities import comparable, magnitude, without_quantities
-from akb_assets.rules.records import Contradiction, Quantity, Rule, Side
+from akb_assets.rules.records import Contradiction, Quantity, Quotation, Rule, Side
 from akb_assets.rules.words import terms
 
 MAX_COMPARED = 50
 """For each rule, so that even a pile of near copies takes linear time."""
-NEWER, EVEN, OLDER = 0.6, 0.5, 0.4
+AHEAD, EVEN, BEHIND = 0.6, 0.5, 0.4
 """The share of its confidence that a contradicted rule keeps."""
 
 _WEAK = frozenset(
@@ -33,6 +33,13 @@ _DIRECTION = {"<": -1, "<=": -1, ">": 1, ">=": 1}
 Finding = tuple[Literal["threshold", "polarity"], str]
 
 
+class _Standing(NamedTuple):
+    """Any document goes before any talk, and then the newer before the older."""
+
+    is_written: bool
+    date: str
+
+
 @dataclass
 class _Subject:
     rule: Rule
@@ -44,8 +51,11 @@ class _Subject:
     logic: frozenset[str]
 
 
-def mark_contradictions(rules: list[Rule]) -> None:
-    """Each rule is compared only with those that have all its core terms."""
+def mark_contradictions(rules: list[Rule], spoken: Container[str]) -> None:
+    """Each rule is compared only with those that have all its core terms.
+
+    `spoken` holds the ids of the documents that are threads or tickets.
+    """
     subjects = [_subject(rule) for rule in rules if rule.kind == "decision"]
     having: dict[str, dict[int, None]] = defaultdict(dict)
     for at, subject in enumerate(subjects):
@@ -58,24 +68,21 @@ def mark_contradictions(rules: list[Rule]) -> None:
             if two.id not in one.contradicts and _is_same(subject, other) and _clash(one, two):
                 one.contradicts.append(two.id)
                 two.contradicts.append(one.id)
-    dates = {rule.id: _newest(rule) for rule in rules if rule.contradicts}
+    standings = {rule.id: _standing(rule, spoken) for rule in rules if rule.contradicts}
     for rule in filter(lambda each: each.contradicts, rules):
-        ours, theirs = dates[rule.id], max(dates[other] for other in rule.contradicts)
-        share = (
-            EVEN if not (ours and theirs) or ours == theirs else NEWER if ours > theirs else OLDER
-        )
+        share = _share(standings[rule.id], max(standings[other] for other in rule.contradicts))
         rule.review_required, rule.confidence = True, round(rule.confidence * share, 2)
         rule.contradicts.sort()
 
 
-def contradictions_among(rules: list[Rule]) -> Iterator[Contradiction]:
+def contradictions_among(rules: list[Rule], spoken: Container[str]) -> Iterator[Contradiction]:
     """Each marked pair, once."""
     by_id = {rule.id: rule for rule in rules}
     for rule in rules:
         for other in (by_id[each] for each in rule.contradicts if each > rule.id):
-            pair = sorted((rule, other), key=_newest, reverse=True)
+            pair = sorted((rule, other), key=lambda each: _standing(each, spoken), reverse=True)
             if finding := _clash(*pair):
-                sides = [_side(each) for each in pair]
+                sides = [_side(each, spoken) for each in pair]
                 yield Contradiction("c" + digest(rule.id, other.id)[:11], *finding, sides)
 
 
@@ -136,10 +143,24 @@ def _direction(quantity: Quantity, is_forbidden: bool) -> int:
     return _DIRECTION.get(quantity.comparator, 0) * (-1 if is_forbidden else 1)
 
 
-def _newest(rule: Rule) -> str:
-    return max(each.date or "" for each in rule.evidence)
+def _share(ours: _Standing, theirs: _Standing) -> float:
+    is_undated = not (ours.date and theirs.date)
+    if ours == theirs or (ours.is_written == theirs.is_written and is_undated):
+        return EVEN
+    return AHEAD if ours > theirs else BEHIND
 
 
-def _side(rule: Rule) -> Side:
-    newest = max(rule.evidence, key=lambda each: each.date or "")
-    return Side(rule.id, rule.rule, newest.source, newest.quote, newest.date)
+def _weightiest(rule: Rule, spoken: Container[str]) -> Quotation:
+    """A ticket that repeats an old policy does not make the policy any newer."""
+    written = [each for each in rule.evidence if each.document_id not in spoken]
+    return max(written or rule.evidence, key=lambda each: each.date or "")
+
+
+def _standing(rule: Rule, spoken: Container[str]) -> _Standing:
+    best = _weightiest(rule, spoken)
+    return _Standing(best.document_id not in spoken, best.date or "")
+
+
+def _side(rule: Rule, spoken: Container[str]) -> Side:
+    best = _weightiest(rule, spoken)
+    return Side(rule.id, rule.rule, best.source, best.quote, best.date)

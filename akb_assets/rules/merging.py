@@ -21,7 +21,9 @@ from akb_assets.skills.guard import gives_orders
 WRITTEN, SPOKEN, UNDATED = 0.75, 0.55, 0.05
 """What one source is worth as a document or as talk, and what it loses for having no date."""
 OUTDATED_DAYS = 365
-"""A source this much older than the rule's newest counts half."""
+"""A source this much older than the rule's newest counts half. Talk outdates no document."""
+MOST_FROM_TALK = 0.65
+"""Below what one undated document gives, however often a thing is said."""
 MOST_CONFIDENT = 0.99
 MAX_SCOPES_TRIED = 20
 
@@ -148,11 +150,13 @@ def _rule(group: list[Said], taken: Counter[str]) -> Rule:
 def _confidence(sources: Iterable[Source]) -> float:
     """Each independent source removes a share of the doubt. Today's date plays no part."""
     days = {each: date.fromisoformat(each.date).toordinal() if each.date else 0 for each in sources}
-    doubt, newest = 1.0, max(days.values())
+    written = [day for source, day in days.items() if not source.is_spoken]
+    doubt, newest_of_all, newest_written = 1.0, max(days.values()), max(written, default=0)
     for source, day in days.items():
+        newest = newest_of_all if source.is_spoken else newest_written
         worth = (SPOKEN if source.is_spoken else WRITTEN) - UNDATED * (not day)
         doubt *= 1 - (worth / 2 if day and newest - day > OUTDATED_DAYS else worth)
-    return min(round(1 - doubt, 2), MOST_CONFIDENT)
+    return min(round(1 - doubt, 2), MOST_CONFIDENT if written else MOST_FROM_TALK)
 
 
 def _wording(text: str) -> list[str]:

@@ -79,4 +79,4 @@ class Contradiction:
     kind: Literal["threshold", "polarity"]
     explanation: str
     sides: list[Side]
-    """Two; the newer first where both are dated."""
+    """Two: a document before talk, and otherwise the newer first where both are dated."""

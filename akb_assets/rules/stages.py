@@ -64,10 +64,8 @@ def compile_rules(
     state = digest(warehouse.state("documents"), warehouse.state("passages_read"))
     if warehouse.state("rules") == state:
         return report
-    said = list(_said(warehouse))
-    rules = merge(said)
-    mark_contradictions(rules)
-    spoken = {source.document_id for source, _ in said if source.is_spoken}
+    rules, spoken = merge(_said(warehouse)), _spoken(warehouse)
+    mark_contradictions(rules, spoken)
     _mark_stale(rules, versions.rules_at(ledger, versions.current_version(ledger)), spoken)
     rows = [
         _RuleRow(
@@ -91,7 +89,7 @@ def lay_out_contradictions(warehouse: Warehouse) -> None:
             [side.rule_id for side in each.sides],
             msgspec.json.encode(each).decode(),
         )
-        for each in contradictions_among(marked)
+        for each in contradictions_among(marked, _spoken(warehouse))
     ]
     warehouse.store("contradictions", _ContradictionRow, rows)
 
@@ -182,6 +180,12 @@ def _said(warehouse: Warehouse) -> Iterator[tuple[Source, Analysed]]:
     for statements, *where in rows:
         source = Source(*where)
         yield from ((source, each) for each in decode(statements))
+
+
+def _spoken(warehouse: Warehouse) -> set[str]:
+    """The ids of the threads and tickets."""
+    query = "SELECT DISTINCT document_id FROM passages WHERE list_contains($talk, kind)"
+    return {each for (each,) in warehouse.rows(query, talk=sorted(CONVERSATIONS))}
 
 
 def _mark_stale(rules: list[Rule], before: list[Rule], spoken: set[str]) -> None:

@@ -27,7 +27,7 @@ WINDOW = "Annual plans can be refunded within 30 days of purchase."
 )
 def test_contradictions(one, other):
     rules = compiled(one, other, dates=["2026-01-01", "2026-05-01"])
-    [found] = contradictions.contradictions_among(rules)
+    [found] = contradictions.contradictions_among(rules, ())
     assert [side.quote for side in found.sides] == [other.rpartition("\n")[2], one]
     older, newer = sorted(rules, key=lambda rule: rule.source_files)
     assert older.review_required and newer.review_required
@@ -72,6 +72,33 @@ def test_like_wordings_merge_and_each_source_adds_confidence():
         compiled(WINDOW, again, dates=[day, "2026-06-01"]) for day in ("2026-05-01", "2019-01-01")
     )
     assert apart.confidence < close.confidence
+
+
+@pytest.mark.parametrize("policy_date", ["2019-01-01", None])
+@pytest.mark.parametrize("kinds", [["ticket"], ["message"], ["message", "ticket", "ticket"]])
+def test_talk_never_outranks_a_policy(policy_date, kinds):
+    def beside_policy(said):
+        dates = [policy_date, *["2026-06-01"] * len(kinds)]
+        talk = [f"Agent: {said}"] * len(kinds)
+        return compiled(WINDOW, *talk, kinds=["markdown", *kinds], dates=dates)
+
+    policy, talk = rules = beside_policy(WINDOW.replace("30", "90"))
+    [found] = contradictions.contradictions_among(rules, talk.source_files)
+    assert found.sides[0].quote == WINDOW and policy.confidence > talk.confidence
+    [alone], [echoed] = compiled(WINDOW, dates=[policy_date]), beside_policy(WINDOW)
+    _, unrelated = beside_policy("Refunds over $900 need approval.")
+    assert unrelated.confidence < alone.confidence < echoed.confidence
+
+
+def test_a_ticket_does_not_make_an_old_policy_the_newer():
+    rules = compiled(
+        *(WINDOW, WINDOW.replace("30", "14"), f"Agent: {WINDOW}"),
+        kinds=["markdown", "markdown", "ticket"],
+        dates=["2024-01-01", "2026-01-01", "2026-06-01"],
+    )
+    [found] = contradictions.contradictions_among(rules, {"page-2.md"})
+    assert [side.source for side in found.sides] == ["page-1.md", "page-0.md"]
+    assert rules[0].confidence < rules[1].confidence
 
 
 def test_near_copies_are_not_all_compared_with_each_other(monkeypatch):

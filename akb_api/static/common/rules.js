@@ -15,7 +15,7 @@ export const flags = ({ review_required, stale }) => [
 export const quoted = ({ quote, source, date }) => quotation(quote, source, date && day(date));
 
 export function contradiction({ explanation, sides }) {
-  const isNewer = (side, at) => !at && sides[1].date && side.date > sides[1].date;
+  const isNewer = (side, at) => sides[1 - at].date && side.date > sides[1 - at].date;
   const shown = (side, at) =>
     h(
       "div.stack.tight",
