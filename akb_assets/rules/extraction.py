@@ -44,6 +44,7 @@ _GIVES_REASON = re.compile(
 _ANY_OF = re.compile(r"\s*\b(?:any|one|either) of (?:the following|these)\b[\w ]*$", re.I)
 _OPEN_VERB = re.compile(r"\b(?:must|should|shall|may|can|cannot|not|never|always|don't|to)$", re.I)
 _STEPS = re.compile(r"\b(?:(?:these|following) steps|in (?:this )?order\W*$)", re.I)
+_ANNOUNCES = re.compile(r"(?::|\bthe following(?: [a-z]+s)?[.,]?)$")
 _CAPITAL = re.compile(r"^[A-Z](?=[a-z]* (?![A-Z])|[a-z]+$)")
 
 
@@ -149,7 +150,7 @@ class _Reader:
             if is_bare and (is_exception or language.is_rule(rest, self.is_policy)):
                 is_aside = _ASIDE.fullmatch(label[1]) or _EXCEPTION.match(label[1])
                 sentence, labels = rest, labels if is_aside else [*labels, label[1]]
-        is_announcing = sentence.endswith(":") and not language.has_condition(sentence)
+        is_announcing = _ANNOUNCES.search(sentence) and not language.has_condition(sentence)
         if opening:
             sentence = f"{opening} {_lowered(sentence)}"
         is_plain_exception = is_exception and not sentence.lower().startswith(("but", "however"))

@@ -12,14 +12,14 @@ close collect commit communicate compare complete configure confirm connect cont
 create decide declare decline define delegate delete deny deploy describe determine disable discuss
 document drain email enable encrypt ensure enter escalate explain export file fill find finish fix
 flag follow forward gather get give go grant guide hand hold identify include inform install
-investigate invite involve issue join keep label leave let limit list lock log look make mark merge
-monitor move mute notify obtain offer open page pass pause pay perform pick pin post prefer prepare
-press provide publish pull push put raise read reboot rebuild record redact refer refrain refresh
-refund refuse reject release remove rename renew repeat replace reply report request require reset
-resolve respond restart restore retry return revert review revoke roll rotate route run save scale
-schedule select send set share sign speak specify start state stay stop store submit switch tag take
-tell test track transfer treat trigger try turn update upgrade upload use validate verify wait warn
-watch write""".split()
+investigate invite involve issue join keep label leave let limit list listen lock log look make mark
+merge monitor move mute notify obtain offer open page pass pause pay perform pick pin post prefer
+prepare press provide publish pull push put raise read reboot rebuild record redact refer refrain
+refresh refund refuse reject release remove rename renew repeat replace reply report request require
+reset resolve respond restart restore retry return revert review revoke roll rotate route run save
+scale schedule select send set share sign speak specify start state stay stop store submit switch
+tag take tell test track transfer treat trigger try turn update upgrade upload use validate verify
+wait warn watch write""".split()
 _AUXILIARY = r"(?:is|are|was|were|has|have|can(?:not)?|may|must|should|will|shall)"
 _UNLISTED_VERB = (
     rf"(?!(?:{'|'.join(sorted(FUNCTION_WORDS))}|today|overall|often|note|thank|like|among)\b)"
@@ -28,7 +28,7 @@ _UNLISTED_VERB = (
 _IMPERATIVE = re.compile(
     r"(?:(?:please|first|then|next|finally|also|immediately|instead|otherwise|only),? )*"
     rf"(?:always \w+|be [a-z]+|(?<=only )[a-z]+(?= if| when)"
-    rf"|(?:{'|'.join(_VERBS)}|{_UNLISTED_VERB})\b(?![-:/,])(?! of\b)"
+    rf"|(?:{'|'.join(_VERBS)}|{_UNLISTED_VERB})\b(?![-:/,])(?! (?:of|takes|fails|passes)\b)"
     rf"(?!(?: (?!the |an? |that |if |wh|you|it |they |there |sure |to )[\w`-]+){{0,3}} {_AUXILIARY}\b)"
     r"(?= \S))",
     re.I,
@@ -40,8 +40,11 @@ _OPENER = (
 _OPENING = re.compile(rf"(?:{_OPENER})\b(?:\([^()]*\)|[^,:()]|,(?=\d))*[,:] (?:then )?", re.I)
 _SUBORDINATE = re.compile(
     r"\([^()]*\)|`[^`]*`|\"[^\"]*\"|\u201c[^\u201d]*\u201d"
-    r"|(?<=\w) (?:that|who|which)(?: \w+)? (?:can(?:not|'t)?|may|must|should"
-    r"|(?:do|does|is|are)(?: not|n't))",
+    r"|(?:(?<=\w)(?<!note)(?<!remember)(?<!aware) (?:that|who|which)"
+    r"(?: (?:you|we|they|it|also|still|will|would))?"
+    r"|(?<=\w) (?:what|how|why|whether) (?:the )?(?!to )\w+(?: will)?)"
+    r" (?:can(?:not|'t)?|may(?: need to)?|must|should|needs? to|requires?"
+    r"|(?:do|does|is|are)(?: not|n't))(?!\w)",
     re.I,
 )
 _CONDITION = re.compile(r"\b(?:if|unless|when(?:ever)?|provided that|as long as|except)\b", re.I)
@@ -58,21 +61,22 @@ _CUES: dict[str, str] = {
     r"|^no (?:[\w-]+ ){1,4}(?:may|can|shall|should|must|(?:is|are) (?:allowed|permitted))"
     r"|^no [\w-]+s (?=on|after|without|during|before|for|over))",
     "denies": r"(?:will not|won't|will never|(?:is|are)(?: not| never|n't))(?: be)? (?:\w+ed|given|paid)",
-    "requires": r"(?:must|shall|should|ha(?:s|ve) to|needs? to|ought to|requires?|mandatory"
+    "requires": r"(?:must|shall|should|ha(?:s|ve) to|needs? to|ought to|requires?"
+    r"|(?<!\ba )(?<!\bthe )(?<!\bof )(?<!\bfrom )mandatory"
     r"|(?:is|are) (?:\w+ )?(?:required|needed|expected to|responsible for)"
     r"|needs? (?=(?:[\w'-]+ ){0,4}(?:approvals?|sign-off|reviews?)))",
     "allows": rf"(?:(?:is|are) (?:\w+ )?(?:{_PERMITTED}|free to|empowered to))",
     "can": r"(?:can|(?-i:may))",
 }
 _CUE = re.compile("|".join(rf"(?P<{name}>(?<![\w-]){cue}\b)" for name, cue in _CUES.items()), re.I)
-_ADVERB = r" (?:also |often |sometimes |even |still |now |all |then |really )?"
+_ADVERB = r" (?:also |often |sometimes |even |still |now |all |then |really |quickly |easily )?"
 _EXPECTATION = re.compile(rf"{_ADVERB}(?:have been|see|seem|feel|sound|look like|wonder)\b", re.I)
 _SURMISE = re.compile(
     rf"{_ADVERB}(?:be (?:an?|the|very|more|\w+(?:ful|ing|ive|ant|ent|ult)|found|seen|explained"
-    r"|caused|ruled|due|hard|easy|available|sure|possible)"
+    r"|caused|ruled|due|hard|easy|available|sure|possible|overstated|lots|many)"
     r"|help(?!\W*$| and)|lead|cause|result|happen|occur|vary"
     r"|find|know|think|become|want|need|look|imagine|read more|tell you|appear|affect|contribute|play|avoid"
-    r"|represent|explain|improve|prevent|mean)\b",
+    r"|represent|explain|improve|prevent|mean|as well|surprise|hinder|get \w+ing)\b",
     re.I,
 )
 _ACTOR = re.compile(
@@ -81,9 +85,10 @@ _ACTOR = re.compile(
     re.I,
 )
 _TERMS_OF_SERVICE = re.compile(
-    r"\b(?:expir|retain|retention|kept|limit|capped|cap\b|max|min(?:imum)?\b|costs?\b|fees?\b|price"
+    r"\b(?:expir|retain|retention|kept|limit|capped|cap\b|costs?\b|fees?\b|price"
+    r"|(?<!\d )(?:max|min)(?:imum)?(?![a-z])"
     r"|charged|free\b|valid\b|time ?out|times out|deadline|window|allowance|quota|refund|rotated"
-    r"|deleted|sla\b|budget|threshold|respon[sd]|approv|due\b|escalat|reimburs|notice|accrue|rate\b)",
+    r"|deleted|sla\b|budget|threshold|approv|respond\b|due\b|escalat|reimburs|notice|accrue|rate\b)",
     re.I,
 )
 _BINDING = re.compile(
@@ -92,6 +97,7 @@ _BINDING = re.compile(
     r"|refund|approval|\bexpire|\bfees?\b",
     re.I,
 )
+_SERVICE_LEVEL = re.compile(r"\brespon[sd]", re.I)
 _PRICE = re.compile(r"\b(?:is|are) (?:[$\u20ac\u00a3]\d|[\d.,]+ (?:dollars|euros))")
 _PAST = re.compile(
     r"\b(?:was|were|had|did|didn't|took|went|got|came|ago|yesterday|showed|found)\b", re.I
@@ -99,11 +105,18 @@ _PAST = re.compile(
 _NO_RULE = re.compile(
     r"\?\W*$|\.\.\.$|^\W*(?:see|read more|learn more|click here|back to|go to top|e\.g|example"
     r"|for (?:example|instance|more)|copyright|let's|let us|check out|take a look|imagine"
+    r"|read (?:about|up on)|here (?:is|are)|for (?:further )?information (?:on|about)"
+    r"|for [^.;:]*, see|this (?:page|guide|section|document) (?:describes|explains|details|covers)"
     r"|(?:do not|don't) (?:worry|panic))\b|^[\"\u201c].*[\"\u201d]\W*$|^[^`]*(?:[{}]|==|\);)"
     r"|\b(?:I|I'm|I've|I'll|my)\b(?![^\"]*\"(?!\w))",
     re.I,
 )
 _HEDGE = re.compile(r"\b(?:probably|hopefully|maybe|perhaps|might|sometimes|means that)\b", re.I)
+_MUSING = re.compile(
+    r"\b(?:would(?! like)|could|there (?:can|may)|we(?:'ve| have)? (?:think|found)|you don't want)\b",
+    re.I,
+)
+"""Before the modal verb, these make a sentence a supposition or an anecdote."""
 _REASON = re.compile(
     r",? (?:because|since(?= (?:the|it|they|we|this|\w+s) )|so that|in order to|to (?:prevent|avoid)"
     r"|for \w+ reasons)\b(?:(?!\b(?:if|unless|except|but)\b)[^;])*$|, as (?:this|it|they) [^;]*$",
@@ -139,9 +152,10 @@ def is_rule(sentence: str, is_policy: bool = False, takes_orders: bool = True) -
     clause = main_clause(sentence)
     if _is_imperative(clause):
         return takes_orders or clause.lower().startswith("always")
-    if _HEDGE.search(clause):
+    cue = _CUE.search(clause)
+    if _HEDGE.search(clause) or _MUSING.search(clause, 0, cue.end() if cue else len(clause)):
         return False
-    if (cue := _CUE.search(clause)) and not _EXPECTATION.match(clause, cue.end()):
+    if cue and not _EXPECTATION.match(clause, cue.end()):
         if cue.lastgroup not in ("can", "denies") and not cue[0].lower().startswith(("can", "may")):
             return True
         if _SURMISE.match(clause, cue.end()):
@@ -176,7 +190,7 @@ def is_unmistakable(sentence: str) -> bool:
 
 
 def names_a_limit(text: str) -> bool:
-    return bool(_TERMS_OF_SERVICE.search(text) or _PRICE.search(text))
+    return any(each.search(text) for each in (_TERMS_OF_SERVICE, _SERVICE_LEVEL, _PRICE))
 
 
 def is_order(sentence: str) -> bool:
