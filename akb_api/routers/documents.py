@@ -9,37 +9,34 @@ from typing import Annotated, Any
 import msgspec
 from fastapi import HTTPException, Query, Request, Response
 
-from akb_api.answers import DEFAULT_LIMIT, Described, Limit, Offset, Page, Refusal, answer
+from akb_api.answers import DEFAULT_LIMIT, Described, Limit, Offset, Page, answer
 from akb_api.callers import Caller, CallerParam
+from akb_api.routers.jobs import Started
 from akb_api.routing import Router, allow
 from akb_api.uploads import with_body
 from akb_assets.documents import library
-from akb_assets.documents.adding import SUFFIXES, add_remote
-from akb_assets.documents.records import Document, DocumentReport, FullDocument
+from akb_assets.documents.adding import SUFFIXES
+from akb_assets.documents.records import Document, FullDocument
+from akb_assets.documents.uploading import Upload, queue
 from akb_assets.errors import UsageError
 from akb_assets.jobs.starting import start_job
 from akb_assets.limits import MIB
 
 router = Router(prefix="/v1/documents", tags=["documents"])
 
+MAX_NAME_CHARS = 1000
+
 Listed = Annotated[Any, Described(Document)]
 Name = Annotated[
-    str | None, Query(min_length=1, max_length=1000, description="The uploaded file's name.")
+    str | None,
+    Query(min_length=1, max_length=MAX_NAME_CHARS, description="The uploaded file's name."),
 ]
-MAX_NAME_CHARS = 1000
 
 
 class Wanted(msgspec.Struct, forbid_unknown_fields=True):
     url: Annotated[str, msgspec.Meta(max_length=8000)] = ""
     name: Annotated[str, msgspec.Meta(max_length=MAX_NAME_CHARS)] = ""
     text: str = ""
-
-
-@dataclass
-class Added:
-    job_id: str | None
-    """The build that makes search and rules current. Null if nothing was usable."""
-    report: Annotated[Any, Described(DocumentReport)]
 
 
 @dataclass
@@ -58,19 +55,18 @@ _BODIES = {
 
 @router.post(
     "",
-    response_model=Added,
-    responses={400: {"model": Added | Refusal, "description": "Nothing was usable."}},
+    response_model=Started,
     openapi_extra={"requestBody": {"required": True, "content": _BODIES}},
 )
 @allow("developer", limit="write", upload=True)
 async def add(request: Request, caller: CallerParam, name: Name = None) -> Response:
     """Take in a file's bytes with `?name=`, a form's files, or JSON: `url`, or `name` and `text`.
 
-    They are scrubbed and stored before the answer. Follow the build at /v1/jobs/{job_id}/stream.
+    A job reads, scrubs, stores and builds them: follow it at /v1/jobs/{job_id}/stream. Its result
+    has the report on the files under `upload`.
     """
     content_type = request.headers.get("content-type", "")
-    added = await with_body(request, lambda body: _add(caller, body, content_type, name))
-    return answer(added, 200 if added.job_id else 400)
+    return answer(await with_body(request, lambda body: _add(caller, body, content_type, name)))
 
 
 @router.get("", response_model=Page[Listed])
@@ -96,14 +92,11 @@ def document(caller: CallerParam, document_id: str, version: int | None = None) 
 def remove(caller: CallerParam, document_id: str) -> Response:
     """Erase it and all its versions for good. Nothing is published until the build has ended."""
     [gone] = library.remove(caller.existing(), [document_id], caller.actor)
-    return answer(Removed(_build(caller), gone))
+    job = start_job(caller.settings, caller.named, "build", actor=caller.actor)
+    return answer(Removed(job.id, gone))
 
 
-def _build(caller: Caller) -> str:
-    return start_job(caller.settings, caller.named, "build", actor=caller.actor).id
-
-
-def _add(caller: Caller, body: io.BufferedReader, content_type: str, name: str | None) -> Added:
+def _add(caller: Caller, body: io.BufferedReader, content_type: str, name: str | None) -> Started:
     most = caller.settings.documents.max_file_mib
     if len(data := body.read(most * MIB + 1)) > most * MIB:
         raise HTTPException(413, f"The upload is larger than {most} MiB (documents.max_file_mib).")
@@ -116,8 +109,8 @@ def _add(caller: Caller, body: io.BufferedReader, content_type: str, name: str |
         wanted = _wanted(data)
         uploads = [(wanted.name, wanted.text.encode())] if wanted.name else []
         urls = [wanted.url] if wanted.url else []
-    report = add_remote(caller.settings, caller.receiving(), uploads, urls, caller.actor)
-    return Added(_build(caller) if report.kinds else None, report)
+    job = queue(caller.settings, caller.receiving(), Upload(uploads, urls), caller.actor)
+    return Started(job.id, job.state)
 
 
 def _wanted(data: bytes) -> Wanted:

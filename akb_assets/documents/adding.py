@@ -7,6 +7,8 @@ from itertools import chain, islice
 from pathlib import Path
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from msgspec.structs import replace
+
 from akb_assets import parallel
 from akb_assets.documents import library
 from akb_assets.documents.fetching import FetchError, fetch, is_url
@@ -22,7 +24,8 @@ from akb_assets.settings import Settings
 from akb_assets.store.ledger import OWNER, Ledger
 from akb_assets.store.workspace import Workspace
 
-LOT = 1000
+LOT, LOT_CHARS = 1000, 2_000_000
+MIN_PARALLEL_LOTS = 3
 
 Given = tuple[str, Callable[[Reading], Iterable[Draft]]]
 """What the caller named, and how to read it."""
@@ -50,7 +53,7 @@ def add_documents(
         else (url_file(each).name, partial(_from_url, each, settings.documents, True))
         for each in named
     ]
-    return _add(settings, workspace, given, OWNER, settings.workers, progress)
+    return _add(settings, workspace, given, OWNER, progress)
 
 
 def add_remote(
@@ -59,13 +62,14 @@ def add_remote(
     uploads: Sequence[tuple[str, bytes]],
     urls: Sequence[str],
     actor: str,
+    progress: Progress = SILENT,
 ) -> DocumentReport:
     """An upload's name is only a label: nothing is opened by it."""
     given: list[Given] = [(name, partial(_from_upload, name, data)) for name, data in uploads]
     given += [
         (url_file(url).name, partial(_from_url, url, settings.documents, False)) for url in urls
     ]
-    return _add(settings, workspace, given, actor, 1, SILENT)
+    return _add(settings, workspace, given, actor, progress)
 
 
 def source_of(root: Path) -> str:
@@ -90,11 +94,10 @@ def _add(
     workspace: Workspace,
     given: Sequence[Given],
     actor: str,
-    workers: int,
     progress: Progress,
 ) -> DocumentReport:
     report = DocumentReport()
-    with open_door(workspace, settings.scrub, workers, progress) as door:
+    with open_door(workspace, settings.scrub, settings.workers, progress) as door:
         ledger, sealer = door.admission.ledger, door.admission.sealer
         shown = partial(shown_name, scrubber=sealer.scrubber)
         reading = Reading(settings.documents, ledger.secret, report, shown)
@@ -107,22 +110,10 @@ def _add(
                     report.unusable_paths.append(shown(name))
             yield from reading.finish()
 
-        progress.start("Reading documents")
-        stream = drafts()
-        lots = (
-            Lot(lot, sealer, ledger.secret) for lot in iter(lambda: list(islice(stream, LOT)), [])
-        )
-        first = list(islice(lots, 3))
-        listed: dict[bytes, set[str]] = {}
-        for batch in parallel.run(seal_all, chain(first, lots), workers if len(first) > 2 else 1):
-            for sealed, verdict in zip(batch, library.store_all(ledger, batch), strict=True):
-                setattr(report.documents, verdict, getattr(report.documents, verdict) + 1)
-                add_counts(report.kinds, {sealed.kind: 1})
-                if verdict != "unchanged":
-                    add_counts(report.redactions, sealed.redactions)
-                if sealed.kind == "record":
-                    listed.setdefault(sealed.file_id, set()).add(sealed.document_id)
-            progress.advance(len(batch))
+        lots = (Lot(lot, sealer, ledger.secret) for lot in _in_lots(drafts(), progress))
+        first = list(islice(lots, MIN_PARALLEL_LOTS))
+        workers = settings.workers if len(first) == MIN_PARALLEL_LOTS else 1
+        listed = _store(ledger, parallel.run(seal_all, chain(first, lots), workers), report)
         for container in reading.faulty:
             listed.pop(library.keyed(ledger.secret, container), None)
         report.documents.withdrawn = library.withdraw_unlisted(ledger, listed)
@@ -130,6 +121,35 @@ def _add(
             counts = report.documents
             ledger.audit("documents.add", actor, added=counts.added, updated=counts.updated)
     return report
+
+
+def _in_lots(drafts: Iterator[Draft], progress: Progress) -> Iterator[list[Draft]]:
+    progress.start("Reading documents")
+    lot, characters = [], 0
+    for draft in drafts:
+        progress.advance(1)
+        lot.append(draft)
+        characters += len(draft.text)
+        if len(lot) == LOT or characters >= LOT_CHARS:
+            yield lot
+            lot, characters = [], 0
+    yield lot
+
+
+def _store(
+    ledger: Ledger, batches: Iterable[list[library.Sealed]], report: DocumentReport
+) -> dict[bytes, set[str]]:
+    """Return the ids of the records that each list holds, by its file's id."""
+    listed: dict[bytes, set[str]] = {}
+    for batch in batches:
+        for sealed, verdict in zip(batch, library.store_all(ledger, batch), strict=True):
+            setattr(report.documents, verdict, getattr(report.documents, verdict) + 1)
+            add_counts(report.kinds, {sealed.kind: 1})
+            if verdict != "unchanged":
+                add_counts(report.redactions, sealed.redactions)
+            if sealed.kind == "record":
+                listed.setdefault(sealed.file_id, set()).add(sealed.document_id)
+    return listed
 
 
 def _from_path(root: Path, workdir: Path, reading: Reading) -> Iterator[Draft]:
@@ -164,7 +184,7 @@ def _from_url(
         reading.reject(url_file(url), str(error))
     else:
         file = url_file(url, SUFFIXES.get(fetched.content_type, ""))
-        yield from reading.stream(file, from_bytes(fetched.body))
+        yield from reading.stream(replace(file, charset=fetched.charset), from_bytes(fetched.body))
 
 
 def url_file(url: str, suffix: str = "") -> File:

@@ -65,12 +65,7 @@ def fetch(
         for _ in range(limits.fetch_redirects + 1):
             host, port = _host_and_port(url)
             permit(url)
-            addresses = resolve(host, port)
-            if not (trusted or all(_is_allowed(each, limits) for each in addresses)):
-                raise FetchError(
-                    "leads to a private, loopback or link-local address; "
-                    "list it under documents.allow_networks to allow that"
-                )
+            addresses = resolve(host, port) if trusted else allowed_addresses(url, limits, resolve)
             with (
                 _connected(addresses, port, deadline, connect) as line,
                 _cut_off(line, deadline),
@@ -87,6 +82,22 @@ def fetch(
     except (OSError, HTTPException, ValueError) as error:
         raise (too_slow if time.monotonic() >= deadline else _explained(error)) from None
     raise FetchError(f"redirects over {limits.fetch_redirects} times (documents.fetch_redirects)")
+
+
+def allowed_addresses(
+    url: str, limits: DocumentSettings, resolve: Resolver = addresses_of
+) -> list[str]:
+    """Where the URL leads, if a remote caller may have it fetched. Opens no connection to it."""
+    try:
+        addresses = resolve(*_host_and_port(url))
+    except (OSError, ValueError) as error:
+        raise _explained(error) from None
+    if not all(_is_allowed(each, limits) for each in addresses):
+        raise FetchError(
+            "leads to a private, loopback or link-local address; "
+            "list it under documents.allow_networks to allow that"
+        )
+    return addresses
 
 
 def _host_and_port(url: str) -> tuple[str, int]:
@@ -166,7 +177,12 @@ def _body(response: HTTPResponse, limits: DocumentSettings) -> bytes:
 
 def _explained(error: Exception) -> FetchError:
     if isinstance(error, ssl.SSLCertVerificationError):
-        return FetchError("has a certificate that is not trusted; SSL_CERT_FILE names your own")
+        fault = "is for another name" if "mismatch" in error.verify_message else "is not trusted"
+        return FetchError(
+            f"has a certificate that {fault}; SSL_CERT_FILE can name your own authority's"
+        )
+    if isinstance(error, ssl.SSLError):
+        return FetchError("gave no secure connection; its server may speak only plain HTTP")
     if isinstance(error, OSError):
         return FetchError(f"cannot be reached: {error.strerror or 'the connection failed'}")
     return FetchError("is malformed, or its server does not speak HTTP")

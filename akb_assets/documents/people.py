@@ -2,6 +2,7 @@
 
 import re
 
+from akb_assets.documents.sealing import tidy
 from akb_assets.scrub import lexicon
 from akb_assets.scrub.placeholders import keyed_placeholders
 
@@ -19,7 +20,7 @@ class People:
         """Names in scripts that set no space between words."""
 
     def add(self, name: str) -> None:
-        if "@" in name[1:] or not (words := _LETTERS.findall(name := name.lstrip("@"))):
+        if "@" in name[1:] or not (words := _LETTERS.findall(name := tidy(name).lstrip("@"))):
             return
         is_role = not _NOT_NAMES.isdisjoint(map(str.lower, words))
         if " " not in name and not is_role:
@@ -34,7 +35,7 @@ class People:
                 self._words.add(lower)
 
     def mask(self, name: str) -> str:
-        return self._placeholder("NAME", name) if name else "Someone"
+        return self._placeholder("NAME", tidy(name)) if name else "Someone"
 
     def named_in(self, text: str) -> list[str]:
         """Only these go to the scrubber, so that its work does not grow with the company."""

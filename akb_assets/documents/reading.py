@@ -1,13 +1,14 @@
 """Tells what each file is, hands it to its format, and accounts for it."""
 
 import io
-import unicodedata
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from charset_normalizer import from_bytes as detect
+from bs4.dammit import EncodingDetector, UnicodeDammit
+from msgspec.structs import replace
 
+from akb_assets.documents.confining import DAMAGED, confined
 from akb_assets.documents.formats import lists, notion, pdf, plain, slack, web
 from akb_assets.documents.formats.zendesk import Zendesk
 from akb_assets.documents.people import People
@@ -28,6 +29,8 @@ _JSON = (".json", ".jsonl", ".ndjson")
 _CSV = (".csv", ".tsv")
 _OFFICE = (".docx", ".xlsx", ".pptx", ".odt", ".ods", ".odp", ".epub", ".pages")
 _PDF = b"%PDF-"
+# As in a browser: pages that say this have Windows' quotation marks and euro sign.
+_MEANT = {"iso-8859-1": "cp1252"}
 
 
 class _NotDocumentError(BadRecordError):
@@ -62,8 +65,8 @@ class Reading:
             for source in sources("file", stream):
                 inner = str(source.name).removeprefix("file")
                 name = notion.tidy_source(file.name + inner)
-                member = File(name, file.origin + inner, file.container, "" if inner else file.type)
-                yield from self._member(member, source)
+                member = File(name, file.origin + inner, file.container)
+                yield from self._member(member if inner else replace(file, name=name), source)
         except BadRecordError as error:
             self.reject(file, str(error))
 
@@ -105,7 +108,7 @@ class Reading:
         except BadRecordError as error:
             self.reject(file, str(error))
         except Exception:  # Parsers raise anything on a broken file, and may quote its text.
-            self.reject(file, "cannot be read: it is damaged, or locked with a password")
+            self.reject(file, DAMAGED)
         else:
             self._report.files.read += 1
             return drafts
@@ -120,19 +123,25 @@ class Reading:
         if len(data := stream.read(most * MIB + 1)) > most * MIB:
             raise BadRecordError(f"is larger than {most} MiB (documents.max_file_mib)")
         if is_pdf:
-            draft, scanned = pdf.read(file, data)
+            draft, scanned = confined(partial(pdf.read, file, data), self._limits.convert_seconds)
             if scanned:
                 pages = ", ".join(map(str, scanned))
                 self._note(file, f"has pages with no text, probably scanned: {pages}")
             return [draft]
-        decoded = detect(data, cp_isolation=list(self._limits.encodings)).best()
-        if decoded is None or (text := str(decoded)).count("\0") > 1 + len(text) // 100:
-            raise _NotDocumentError(
-                "is binary, or in none of documents.encodings; save it as UTF-8"
-            )
-        if not (text := unicodedata.normalize("NFC", text)).strip():
+        return self._read_text(file, self._decoded(file, data))
+
+    def _decoded(self, file: File, data: bytes) -> str:
+        """A fixed order, since a guess from a few odd bytes takes a pound sign for Japanese."""
+        declared = file.charset or EncodingDetector.find_declared_encoding(data, is_html=True)
+        named = ["utf-8", *([_MEANT.get(declared, declared)] if declared else [])]
+        decoded = UnicodeDammit(data, user_encodings=[*named, *self._limits.encodings])
+        if (text := decoded.unicode_markup or "").count("\0") > 1 + len(text) // 100:
+            raise _NotDocumentError("is binary; if it is text, save it as UTF-8")
+        if not text.strip():
             raise _NotDocumentError("is empty")
-        return self._read_text(file, text)
+        if (used := decoded.original_encoding) not in named and not str(used).startswith("utf"):
+            self._note(file, f"is not UTF-8, and was read as {used} (documents.encodings)")
+        return text
 
     def _read_text(self, file: File, text: str) -> list[Draft]:
         if file.suffix in _CSV and notion.owns(file):
@@ -147,7 +156,7 @@ class Reading:
         if notion.is_contents_page(file, text):
             return []
         if file.suffix in _HTML or text[:14].lower().startswith(("<!doctype html", "<html")):
-            draft = web.read(file, text)
+            draft = confined(partial(web.read, file, text), self._limits.convert_seconds)
         else:
             draft = plain.page(file, "markdown" if file.suffix in _MARKDOWN else "text", text)
         if not draft.text:

@@ -35,6 +35,8 @@ class File(Struct, frozen=True):
     """The same for the file on disk, the upload or the URL that holds it."""
     type: str = ""
     """The suffix that a server's Content-Type stands for."""
+    charset: str | None = None
+    """The encoding that a server gave for it."""
 
     @property
     def suffix(self) -> str:

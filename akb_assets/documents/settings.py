@@ -10,16 +10,10 @@ class DocumentSettings:
     include_private: bool = False
     """Whether private channels and direct messages are taken in."""
     max_file_mib: int = 256
-    encodings: tuple[str, ...] = (
-        "utf_8",
-        "utf_16",
-        "cp1252",
-        "cp1251",
-        "cp932",
-        "gb18030",
-        "cp949",
-    )
-    """Those to choose among. Given all, a short Western text is often taken for a rare one."""
+    convert_seconds: float = 120
+    """CPU time for one PDF or HTML file."""
+    encodings: tuple[str, ...] = ("cp1252",)
+    """Tried in order on text that is not Unicode and declares no encoding."""
     fetch_max_mib: int = 20
     fetch_seconds: float = 30
     fetch_redirects: int = 5
@@ -27,8 +21,9 @@ class DocumentSettings:
     """Private addresses or ranges that a remote caller may have fetched, such as 10.2.0.0/16."""
 
     def __post_init__(self) -> None:
-        if min(self.max_file_mib, self.fetch_max_mib, self.fetch_seconds) <= 0:
-            raise ValueError("max_file_mib, fetch_max_mib and fetch_seconds must be above 0")
+        for name in ("max_file_mib", "convert_seconds", "fetch_max_mib", "fetch_seconds"):
+            if getattr(self, name) <= 0:
+                raise ValueError(f"{name} must be above 0")
         if self.fetch_redirects < 0:
             raise ValueError("fetch_redirects cannot be negative")
         for name in self.encodings:

@@ -13,5 +13,6 @@ class Kind(NamedTuple):
 KINDS = {
     "build": Kind("akb_assets.jobs.building:build", coalesces=True),
     "optimize": Kind("akb_assets.skills.optimizing.job:optimize"),
+    "upload": Kind("akb_assets.jobs.uploading:upload"),
     "upkeep": Kind("akb_assets.upkeep.job:upkeep", coalesces=True),
 }

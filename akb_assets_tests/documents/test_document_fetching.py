@@ -1,14 +1,21 @@
 import socket
+import ssl
 import threading
-from contextlib import suppress
+from datetime import datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from ipaddress import ip_address
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from akb_assets.documents.fetching import FetchError, fetch
 from akb_assets.documents.settings import DocumentSettings
 
-PUBLIC = "93.184.216.34"
+PUBLIC, HERE = "93.184.216.34", "127.0.0.1"
+FAR_OFF = datetime(2099, 1, 1)
 PAGE = b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nhi"
 
 
@@ -82,15 +89,46 @@ def test_limits(answers, limits, reason):
         Network({"a.example": [PUBLIC]}, *answers).fetch("http://a.example/", **limits)
 
 
-def test_the_owner_may_fetch_from_this_machine(akb, stored):
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            with suppress(OSError):
-                self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/markdown\r\n\r\n# Hours")
+class Hours(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: text/markdown; charset=cp1250\r\n\r\n")
+        self.wfile.write("# Hours in \u0141\xf3d\u017a".encode("cp1250"))
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.handle_request, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}/hours"
-        akb.run("docs", "add", f"{url}?token=opensesame", "--no-build")
-    assert [(each["source"], each["title"]) for each in stored()] == [(url, "Hours")]
+
+@pytest.fixture
+def secure_port(tmp_path):
+    """Of a server whose certificate, in cert.pem, is its own making and names only 127.0.0.1."""
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=test")
+    certificate = (
+        x509.CertificateBuilder(name, name, key.public_key(), 1, datetime(2020, 1, 1), FAR_OFF)
+        .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ip_address(HERE))]), False)
+        .sign(key, hashes.SHA256())
+    )
+    (path := tmp_path / "cert.pem").write_bytes(
+        certificate.public_bytes(Encoding.PEM)
+        + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(path)
+    with ThreadingHTTPServer((HERE, 0), Hours) as server:
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield server.server_port
+        server.shutdown()
+
+
+def test_the_owner_may_fetch_from_this_machine(akb, stored, secure_port, tmp_path, monkeypatch):
+    url = f"https://{HERE}:{secure_port}/hours"
+    assert "not trusted" in akb.run("docs", "add", url, exit_code=1).output
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+    akb.run("docs", "add", f"{url}?token=opensesame", "--no-build")
+    [held] = stored()
+    assert (held["source"], held["title"]) == (url, "Hours in \u0141\xf3d\u017a")
     assert akb.files_holding("opensesame") == []
+
+
+def test_a_certificate_must_name_the_host(secure_port, tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+    limits = DocumentSettings(allow_networks=(HERE,))
+    with pytest.raises(FetchError, match="another name"):
+        fetch(f"https://wiki.example:{secure_port}/", limits, resolve=lambda *_: [HERE])

@@ -138,16 +138,21 @@ def test_a_record_that_left_its_list_is_withdrawn(add, stored):
 
 
 @pytest.mark.parametrize(
-    ("encoding", "text"),
+    ("encoding", "head", "text", "is_noted"),
     [
-        ("cp1252", "Caf\xe9 refunds above \xa3500 or \u20ac600 need the manager\u2019s approval."),
-        ("utf-16", "Caf\xe9 refunds need approval."),
-        ("cp932", "返金は十四日以内に限ります。上司の承認が必要です。"),
+        ("utf-8", "", "Fee \xa35", False),
+        ("utf-8-sig", "", "Fee \xa35", False),
+        ("utf-16", "", "Caf\xe9 refunds need approval.", False),
+        ("cp1252", "", "Hotels cost at most \xa3120.", True),
+        ("cp1252", "", "\xc0 \xc1 \xc2 \xe0 \xe1 \xe2 \xff", True),
+        ("cp1252", "<meta charset=iso-8859-1>", "Don\u2019t pay \u20ac5.", False),
+        ("iso-8859-2", "<meta charset=iso-8859-2>", "Zwrot jest mo\u017cliwy.", False),
+        ("cp932", "", "返金は十四日以内に限ります。上司の承認が必要です。", True),
     ],
 )
-def test_encodings(add, stored, encoding, text):
-    add({"a.txt": text.encode(encoding)})
-    assert stored()[0]["text"] == text
+def test_encodings(add, stored, encoding, head, text, is_noted):
+    report = add({"a.html": f"<html>{head}<main>{text}</main>".encode(encoding)})
+    assert (stored()[0]["text"], bool(report["problems"])) == (text, is_noted)
 
 
 @pytest.mark.parametrize("tag", ["main", "div"])
@@ -202,3 +207,19 @@ def test_pdf_loses_its_furniture_and_keeps_its_table(add, stored):
     assert [(p["path"], "scanned" in p["reason"]) for p in report["problems"]] == [
         ("in/scan.pdf", True)
     ]
+
+
+def test_a_pdf_that_takes_too_long_costs_only_itself(add, stored, monkeypatch):
+    monkeypatch.setenv("AKB_DOCUMENTS", '{"convert_seconds": 1}')
+    # Finding tables compares every rule with every other.
+    grid = [f"0 {n * 4} m 20000 {n * 4} l {n * 4} 0 m {n * 4} 20000 l S" for n in range(5000)]
+    report = add({"a.pdf": pdf(grid), "b.pdf": pdf([(100, 400, 10, "Doors close at six.")])})
+    [problem] = report["problems"]
+    assert problem["path"] == "in/a.pdf" and "convert_seconds" in problem["reason"]
+    assert [each["text"] for each in stored()] == ["Doors close at six."]
+
+
+def test_a_name_with_its_accents_apart_is_the_same_name(add, stored):
+    rows = [("Ask Qu\xe9lv\xefn.", "Que\u0301lvi\u0308n", "cafe\u0301"), ("Yes.", "bo", "caf\xe9")]
+    add({"chat.json": [dict(zip(("text", "user", "channel"), row, strict=True)) for row in rows]})
+    assert [masked(each["text"]) for each in stored()] == ["N: Ask N.\n\nN: Yes."]

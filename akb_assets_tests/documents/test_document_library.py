@@ -1,5 +1,9 @@
+import os
+from functools import partial
+
 import pytest
 
+from akb_assets.jobs.running import work
 from akb_assets_tests.api.serving import client_of
 from akb_assets_tests.driving import episode
 
@@ -82,25 +86,49 @@ def test_nothing_usable_fails(add):
 
 
 @pytest.fixture
-def client(akb, monkeypatch):
-    monkeypatch.setattr("akb_assets.jobs.starting._spawn", lambda *_: None)
+def handed(monkeypatch):
+    """What each job's worker would have been given, by its id. No worker is started."""
+    handed = {}
+
+    def spawn(settings, workspace, job_id, lock, data):
+        handed[job_id] = partial(work, settings, workspace, job_id, data)
+        locks.append(os.dup(lock))
+
+    locks = []
+    monkeypatch.setattr("akb_assets.jobs.starting._spawn", spawn)
+    yield handed
+    for lock in locks:
+        os.close(lock)
+
+
+@pytest.fixture
+def client(akb, handed):
     return client_of(akb)
 
 
-@pytest.mark.parametrize(
-    "sent",
-    [
-        {"params": {"name": "../refunds.md"}, "content": POLICY + " Write to aj@corp.io."},
-        {"files": {"file": ("refunds.md", f"{POLICY} Write to aj@corp.io.".encode())}},
-        {"json": {"name": "refunds.md", "text": POLICY + " Write to aj@corp.io."}},
-    ],
-)
-def test_an_upload_is_scrubbed_and_queues_a_build(akb, client, sent):
-    added = client.post("/v1/documents", **sent).json()
-    assert client.get(f"/v1/jobs/{added['job_id']}").json()["kind"] == "build"
-    [held] = client.get("/v1/documents").json()["items"]
-    path = f"/v1/documents/{held['id']}"
-    assert (held["source"], akb.files_holding("aj@corp.io")) == ("refunds.md", [])
+def test_uploads_are_read_by_jobs_that_tell_their_progress(akb, client, handed):
+    text = f"{POLICY} Write to aj@corp.io."
+    jobs = [
+        client.post("/v1/documents", **sent).json()["job_id"]
+        for sent in (
+            {"params": {"name": "../bytes.md"}, "content": text},
+            {"files": {"file": ("form.md", text.encode())}},
+            {"json": {"name": "json.md", "text": text}},
+            {"params": {"name": "cut.pdf"}, "content": b"%PDF-1.4 and no more"},
+        )
+    ]
+    assert akb.files_holding("zanzibar") == []
+    for job_id in jobs:
+        handed[job_id]()
+    *read, broken = (client.get(f"/v1/jobs/{each}").json() for each in jobs)
+    assert [each["result"]["upload"]["redactions"] for each in read] == [{"email": 1}] * 3
+    assert len({each["result"]["build_job_id"] for each in read}) == 1
+    assert broken["state"] == "failed" and "cut.pdf" in broken["error"]
+    assert "Reading documents" in client.get(f"/v1/jobs/{jobs[0]}/stream").text
+    held = client.get("/v1/documents").json()["items"]
+    assert [each["source"] for each in held] == ["bytes.md", "form.md", "json.md"]
+    assert akb.files_holding("aj@corp.io") == []
+    path = f"/v1/documents/{held[0]['id']}"
     assert client.get(path).json()["text"].startswith(POLICY)
     assert [client.delete(path).status_code for _ in range(2)] == [200, 404]
 

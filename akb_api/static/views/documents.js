@@ -1,5 +1,5 @@
 import { redraw, to } from "../common/address.js";
-import { Refusal, callerHeaders, get, identify, me, route, send } from "../common/api.js";
+import { Refusal, callerHeaders, get, me, route, send } from "../common/api.js";
 import { fill, h } from "../common/dom.js";
 import { compact, day, number, words } from "../common/format.js";
 import { asking, button, form, input, submit } from "../common/forms.js";
@@ -18,12 +18,11 @@ import {
   titled,
 } from "../common/parts.js";
 
-// It outlives the page, which is drawn again when the build ends.
-const lastReport = h("div.stack");
+// It outlives the page, which is drawn again when the job ends.
+let lastUpload = {};
 
 export default async function documents({ query }) {
-  if (lastReport.dataset.workspace !== me.workspace)
-    fill(lastReport).dataset.workspace = me.workspace;
+  const outcome = h("div.stack", await lastReport());
   const offset = offsetIn(query);
   const { items, total } = await get("/v1/documents", { limit: PAGE, offset });
   const title = ({ id, title: name, source, part }) =>
@@ -32,7 +31,7 @@ export default async function documents({ query }) {
     heading("Documents", {
       lead: "Policies, runbooks, chat and tickets: what agents should do. They are scrubbed, then compiled into rules.",
     }),
-    card(null, adding(), lastReport),
+    card(null, adding(outcome), outcome),
     items.length
       ? card(
           null,
@@ -60,12 +59,12 @@ export default async function documents({ query }) {
   ];
 }
 
-function adding() {
+function adding(outcome) {
   const bar = h("progress", { hidden: true, "aria-label": "Upload" });
   const addFiles = (files) => {
     const body = new FormData();
     for (const file of files) body.append("file", file);
-    if (files.length) add(body, bar);
+    if (files.length) add(body, bar, outcome);
     picker.value = "";
   };
   const picker = input("file", null, {
@@ -96,26 +95,23 @@ function adding() {
       bar,
     ),
     form(
-      (values) => add(JSON.stringify(values), bar),
+      (values) => add(JSON.stringify(values), bar, outcome),
       h("div.row", h("div.grow", input("url", null, address)), submit("Fetch", "")),
     ),
   ];
 }
 
-async function add(body, bar) {
-  fill(lastReport);
+async function add(body, bar, outcome) {
+  fill(outcome);
   bar.hidden = false;
   try {
-    const { job_id, report } = await upload(body, (share) =>
+    const { job_id } = await upload(body, (share) =>
       share < 1 ? (bar.value = share) : bar.removeAttribute("value"),
     );
-    fill(lastReport, told(report, job_id ? "good" : "bad"));
-    if (!job_id) return;
-    await identify();
+    lastUpload = { id: job_id, workspace: me.workspace };
     watch(job_id);
-    redraw();
   } catch (error) {
-    fill(lastReport, h("div.callout.bad", { role: "alert" }, error.message));
+    fill(outcome, h("div.callout.bad", { role: "alert" }, error.message));
   } finally {
     bar.hidden = true;
   }
@@ -129,11 +125,17 @@ const upload = (body, onProgress) =>
     for (const header of Object.entries(callerHeaders())) request.setRequestHeader(...header);
     request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
     request.onloadend = () =>
-      request.response?.report
+      request.response?.job_id
         ? resolve(request.response)
         : reject(new Refusal(request.status, JSON.stringify(request.response)));
     request.send(body);
   });
+
+async function lastReport() {
+  if (lastUpload.workspace !== me.workspace) return null;
+  const { result, state } = await get(route`/v1/jobs/${lastUpload.id}`);
+  return result && told(result.upload, state === "failed" ? "bad" : "good");
+}
 
 function told({ documents: counts, files, problems, problems_not_listed }, tone) {
   const tally = Object.entries({
@@ -164,7 +166,7 @@ const removal = ({ id, title, source }) =>
     run: async () => {
       const response = await send(route`/v1/documents/${id}`, { method: "DELETE" });
       watch((await response.json()).job_id);
-      fill(lastReport);
+      lastUpload = {};
       redraw();
     },
   });

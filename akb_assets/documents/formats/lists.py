@@ -12,6 +12,7 @@ from akb_assets.documents.dating import day_of
 from akb_assets.documents.formats.slack import is_private
 from akb_assets.documents.people import People
 from akb_assets.documents.records import Draft, File, Record, dicts_in, text_in
+from akb_assets.documents.sealing import tidy
 from akb_assets.limits import MAX_RECORD_BYTES
 
 Row = tuple[int, Record]
@@ -100,7 +101,7 @@ class Listing:
             elif title or row.keys().isdisjoint(("channel", *_SPEAKER)):
                 part = text_in(row, *_ID) or title
                 yield self._draft("record", text or title, title, part, day)
-            elif is_private(channel := text_in(row, "channel"), row) and not include_private:
+            elif is_private(channel := tidy(text_in(row, "channel")), row) and not include_private:
                 self.private += 1
             else:
                 thread = text_in(row, "thread_ts", "thread_id", "thread")
