@@ -67,11 +67,13 @@ class OutcomeTable:
 
 
 def read_outcomes(path: Path) -> OutcomeTable:
-    from charset_normalizer import from_bytes as decoded
+    from bs4 import UnicodeDammit
 
     table = OutcomeTable(path)
     try:
-        text = str(decoded(path.read_bytes()).best() or "").lstrip("\ufeff")
+        # A fixed order: a guess from a few odd bytes can take UTF-8 for Cyrillic.
+        decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "cp1252"])
+        text = decoded.unicode_markup or ""
         is_json = text.lstrip()[:1] in ("{", "[")
         for line, record in _json_records(text, table) if is_json else _csv_records(text):
             try:
@@ -159,6 +161,8 @@ class _Episodes:
 
 def spellings(name: str) -> list[str]:
     """A UUID or a trace id is the same id in any letter case, with or without its dashes."""
+    if re.fullmatch(r"\d+\.0", name):  # pandas writes a column of numbers with a gap as floats.
+        return [name, name.removesuffix(".0")]
     if not _HEX_ID.fullmatch(name):
         return [name]
     number = UUID(name.lower().removeprefix("0x"))

@@ -160,6 +160,8 @@ def usage_of(usage: Any) -> Usage | None:
 
 def count_of(value: object) -> int:
     """A token count, or 0 where the log holds something else."""
+    if isinstance(value, str) and value.isdecimal():
+        value = float(value)
     return int(value) if isinstance(value, int | float) and 0 < value < 2**32 else 0
 
 

@@ -47,9 +47,6 @@ def _lenient(record: Any) -> Episode:
     for name in ("started_at", "ended_at"):
         fields[name] = time_of(fields.get(name))
     fields["outcome"] = outcome_of(fields.get("outcome"))
-    if "usage" in fields:
-        fields["usage"], more = _split(fields["usage"], Usage, "usage")
-        extra |= {"usage": more} if more else {}
     if isinstance(fields.get("turns"), list):
         turns = [_turn(turn) for turn in fields["turns"]]
         fields["turns"] = [turn for turn, _ in turns]
@@ -76,9 +73,12 @@ def _turn(record: Any) -> tuple[dict[str, Any], dict[str, Any]]:
 def _split(
     record: Any, shape: type[msgspec.Struct], what: str
 ) -> tuple[dict[str, Any], dict[str, Any]]:
-    """Part a record into the fields that `shape` has and the rest."""
+    """Part a record into the fields that `shape` has and the rest, and its usage likewise."""
     fields = _renamed(record, what)
     known = {key: fields.pop(key) for key in shape.__struct_fields__ if key in fields}
+    if "usage" in known:
+        known["usage"], more = _split(known["usage"], Usage, "usage")
+        fields |= {"usage": more} if more else {}
     return known, fields
 
 

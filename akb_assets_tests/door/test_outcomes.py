@@ -39,6 +39,15 @@ def test_tables_as_people_save_them(akb, tmp_path, traces, table):
     assert outcomes(akb) == {"a": "success", "b": "failure"}
 
 
+@pytest.mark.parametrize(("encoding", "note"), [("utf-8", "哄珐绑扣"), ("cp1252", "£5")])
+def test_ids_join_whatever_else_a_table_holds(akb, tmp_path, encoding, note):
+    runs = write_lines(tmp_path / "runs.jsonl", [episode("rún"), episode("b", task_id="12")])
+    table = f"id,outcome,note\nrún,pass,{note}\n12.0,fail,Zoë\n"
+    (tmp_path / "table").write_bytes(table.encode(encoding))
+    akb.run("ingest", runs, "--outcomes", tmp_path / "table", "--strict")
+    assert outcomes(akb) == {"rún": "success", "b": "failure"}
+
+
 def test_outcomes_may_come_before_or_after_their_episodes(akb, tmp_path, traces):
     (tmp_path / "early.csv").write_text("episode_id,outcome\na,pass\n")
     (tmp_path / "late.csv").write_text("task_id,outcome\nt-b,fail\n")

@@ -76,3 +76,19 @@ def test_an_episode_as_a_person_types_it(read_trace):
     [episode] = read_trace([record]).episodes
     assert (episode.episode_id, episode.outcome, episode.started_at) == ("7", "success", MOMENT)
     assert (episode.turns, episode.metadata) == ([Turn("user", "hi")], {"x": 1})
+
+
+_USAGE = {"input_tokens": "12", "output_tokens": None}
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"episode_id": "a", "turns": [{"role": "assistant", "content": "Done", "usage": _USAGE}]},
+        {"choices": [{"message": {"role": "assistant", "content": "Done"}}], "usage": _USAGE},
+    ],
+)
+def test_token_counts_may_be_text_or_null(read_trace, record):
+    [episode] = read_trace([record]).episodes
+    usage = episode.turns[-1].usage
+    assert (usage.input_tokens, usage.output_tokens) == (12, 0)
