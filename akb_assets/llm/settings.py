@@ -74,9 +74,6 @@ class LlmSettings:
     def is_loopback(self) -> bool:
         return is_loopback(urlsplit(self.base_url).hostname or "")
 
-    def default_models(self) -> dict[str, str]:
-        return {role: getattr(self, role) for role in ROLES}
-
     def key(self, given: str | None = None) -> str:
         """The key for one run if there is one, or else the configured one."""
         key = (given or os.environ.get(self.key_variable, "")).strip()
