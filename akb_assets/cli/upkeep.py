@@ -64,6 +64,7 @@ def _run(call: Call, stage: Stage | None) -> list[Report]:
 def _show(call: Call, reports: Sequence[Report], most: int | None) -> None:
     if not reports:
         say("No reports yet. Run `akb maintain`.")
+    options = call.own_options()
     for report in reports:
         if report is not reports[0]:
             say()
@@ -74,10 +75,11 @@ def _show(call: Call, reports: Sequence[Report], most: int | None) -> None:
             say(f"{rank:3}. {item.text}")
             if item.command:
                 say(f"       {item.command}", "cyan")
-        if rest := len(report.items) - len(shown):
-            say(f"     {rest:,} more: akb maintain {report.stage} --last --all", "dim")
-        for problem in report.problems[:most]:
+        problems = report.problems[:most]
+        for problem in problems:
             say(f"     ! {problem}", "yellow")
+        if rest := len(report.items) + len(report.problems) - len(shown) - len(problems):
+            say(f"     {rest:,} more: akb maintain {report.stage} --last --all{options}", "dim")
         if report.diff:
             say()
             show_diff(report.diff)

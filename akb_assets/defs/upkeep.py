@@ -34,31 +34,36 @@ class UpkeepResource(dg.ConfigurableResource[Upkeep]):
             yield upkeep
 
 
-def _asset(stage: Stage, position: int) -> dg.AssetsDefinition:
-    name, description = _ASSETS[stage]
-
-    # Priorities order the stages. As dependencies, one that failed would stop all after it.
-    @dg.asset(
-        name=name,
-        description=description,
-        deps=[published_snapshot],
-        group_name=UPKEEP_GROUP,
-        op_tags={"dagster/priority": str(-position)},
-    )
-    def run_stage(upkeep: dg.ResourceParam[Upkeep]) -> Result:
-        report = upkeep.report_of(stage)
-        # The Dagster UI has no login, so it gets counts alone.
-        facts: dict[str, str | int] = {**report.counts, "workspace": report.workspace}
-        if report.failed:
-            why = f"akb maintain {stage} --last --workspace {report.workspace}"
-            raise dg.Failure(f"The stage failed. `{why}` says why.", metadata=facts)
-        return dg.MaterializeResult(metadata=facts)
-
-    return run_stage
-
-
 def upkeep_assets() -> list[dg.AssetsDefinition]:
-    return [_asset(stage, position) for position, stage in enumerate(_ASSETS)]
+    specs: dict[Stage, dg.AssetSpec] = {}
+    before = published_snapshot.key
+    for stage, (name, description) in _ASSETS.items():
+        specs[stage] = dg.AssetSpec(
+            name, deps=[before], description=description, group_name=UPKEEP_GROUP, skippable=True
+        )
+        before = specs[stage].key
+
+    # One step for all six: as steps of their own, one that failed would stop those after it.
+    @dg.multi_asset(specs=list(specs.values()), can_subset=True)
+    def upkeep_stages(
+        context: dg.AssetExecutionContext, upkeep: dg.ResourceParam[Upkeep]
+    ) -> Iterator[Result]:
+        failed = []
+        for stage, spec in specs.items():
+            if spec.key not in context.selected_asset_keys:
+                continue
+            report = upkeep.report_of(stage)
+            if report.failed:
+                failed.append(stage)
+            else:
+                # The Dagster UI has no login, so it gets counts alone.
+                facts: dict[str, str | int] = {**report.counts, "workspace": report.workspace}
+                yield dg.MaterializeResult(asset_key=spec.key, metadata=facts)
+        if failed:
+            why = f"akb maintain --last --workspace {upkeep.workspace.name}"
+            raise dg.Failure(f"Failed stages: {', '.join(failed)}. `{why}` says why.")
+
+    return [upkeep_stages]
 
 
 upkeep_job = dg.define_asset_job(

@@ -3,6 +3,7 @@
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from akb_assets.errors import AkbError
 from akb_assets.progress import Progress
 from akb_assets.settings import Settings
 from akb_assets.skills.library import workspace_of_skills
@@ -30,4 +31,6 @@ def upkeep(run: "JobRun") -> dict[str, str]:
     """The result is each stage's summary; the ledger has the reports."""
     workspace = workspace_of_skills(run.settings)
     reports = maintain_now(run.settings, workspace, run.job.config.get("stage"), run)
+    if failed := [f"{each.stage.capitalize()}: {each.summary}" for each in reports if each.failed]:
+        raise AkbError(" ".join(failed))
     return {report.stage: report.summary for report in reports}

@@ -1,9 +1,12 @@
 """One run of upkeep: what its stages are given, and how each is called, logged and stored."""
 
+import sqlite3
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import TypeVar
 
@@ -17,6 +20,7 @@ from akb_assets.llm.errors import ModelError
 from akb_assets.progress import SILENT, Progress
 from akb_assets.search.scrubbing import prose_cleaner
 from akb_assets.settings import Settings
+from akb_assets.store.disk import naming_a_full_disk
 from akb_assets.store.ledger import Ledger, now
 from akb_assets.store.snapshots import Snapshot, is_intact
 from akb_assets.store.workspace import Workspace
@@ -62,6 +66,10 @@ class Upkeep:
         """None before the first build, and where the file is damaged."""
         return Snapshot.current(self.workspace) if is_intact(self.workspace) else None
 
+    def forget_snapshot(self) -> None:
+        """Before a build, which publishes another."""
+        vars(self).pop("snapshot", None)
+
     @cached_property
     def clean(self) -> Clean:
         return prose_cleaner(self.settings, self.workspace)
@@ -81,8 +89,14 @@ class Upkeep:
         """This run's report. A stage that has not run yet runs now, so nothing acts on old news."""
         return self.reports.get(stage) or self.run(stage)
 
+    def relying_on(self, stage: Stage) -> Report:
+        """For a stage that has nothing to work on if this one failed."""
+        if (report := self.report_of(stage)).failed:
+            raise AkbError(f"Nothing was done, since the {stage} stage failed.")
+        return report
+
     def gaps(self) -> list[Gap]:
-        return self.report_of("analyze").gaps
+        return self.relying_on("analyze").gaps
 
     def run(self, stage: Stage) -> Report:
         """A stage that fails says so in its report, and the later ones still run."""
@@ -91,9 +105,10 @@ class Upkeep:
         self.progress.start(stage.capitalize())
         self.log("started")
         try:
-            report: Report = resolve_name(STAGE_CODE[stage])(self)
-        except AkbError as error:
-            report = Report(stage=stage, summary=self.clean(str(error)), failed=True)
+            with naming_a_full_disk():
+                report: Report = resolve_name(STAGE_CODE[stage])(self)
+        except Exception as error:
+            report = Report(stage=stage, summary=self.clean(_why(error)), failed=True)
         report.workspace, report.created_at = self.workspace.name, now()
         report.model_calls = self._model_calls() - calls
         self.reports[stage] = report
@@ -149,6 +164,15 @@ def maintain(
     """Run one stage, or all in order."""
     with open_upkeep(settings, workspace, progress, rebuild=rebuild) as upkeep:
         return [upkeep.report_of(each) for each in ([stage] if stage else STAGES)]
+
+
+def _why(error: Exception) -> str:
+    if isinstance(error, AkbError | OSError | sqlite3.DatabaseError):
+        return str(error)
+    # Its message could quote a key or a trace, which no report may hold.
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    place = f"{Path(frame.filename).name}, line {frame.lineno}"
+    return f"AKB met a fault of its own: {type(error).__name__} in {place}. Please report it."
 
 
 def _cut(report: Report) -> Report:
