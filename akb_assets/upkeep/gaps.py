@@ -1,6 +1,5 @@
 """The gaps of each kind, with what each costs in runs lost."""
 
-import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterator
@@ -16,15 +15,17 @@ from akb_assets.skills.retirement import naive
 from akb_assets.skills.routing import LOADS
 from akb_assets.store.ledger import Ledger
 from akb_assets.store.snapshots import Snapshot
+from akb_assets.upkeep.questions import about_mode, about_source
 from akb_assets.upkeep.records import Gap
 from akb_assets.upkeep.settings import UpkeepSettings
-from akb_assets.upkeep.wording import several, short_source
+from akb_assets.upkeep.wording import cut, several, short_source
 
 # Traces do not show what these cost, so they are conventions that rank below a lost run.
 DOUBTFUL_RULE_COST, MOST_FOR_A_SOURCE, UNUSED_SKILL_COST = 0.05, 0.9, 0.25
+INSTALL_SKILLS = "akb skills export FOLDER"
 
-# An apostrophe inside a word, as in "can't", is no quotation mark.
-_MASK_OR_QUOTE = re.compile(r"<[^<>]*>|[`\"]|(?<!\w)'|'(?!\w)")
+# A check that catches a wrong change is doing its job. No rule or page would prevent that.
+_ORDINARY_WORK = ("tests_fail", "still_reproduces")
 
 _EXCESS_FAILURES = """
     WITH known AS (SELECT episode_id, (outcome = 'failure')::INT AS failed FROM episodes
@@ -58,31 +59,31 @@ def citing_skills(ledger: Ledger) -> dict[str, str]:
 def in_modes(snapshot: Snapshot, ledger: Ledger) -> Iterator[Gap]:
     costs, approved = mode_costs(snapshot), citing_skills(ledger)
     drafts = library.pending_drafts(ledger).values()
-    drafted = {rule.mode_id: each.id for each in drafts for rule in rules_in(each.content["text"])}
+    drafted = {rule.mode_id: each for each in drafts for rule in rules_in(each.content["text"])}
     for mode in open_modes(snapshot):
-        if approved.keys() & {mode.id, *mode.merged}:
-            continue
         draft = drafted.get(mode.id)
-        has_cure = bool(draft or mode.recovery)
-        # No skill would prevent an outage; the advice speaks of those.
-        if has_cure and mode.kind == "environment":
+        if approved.keys() & {mode.id, *mode.merged} or not (draft or _wants_a_rule(mode)):
             continue
-        yield Gap(
-            kind="no_skill" if has_cure else "no_recovery",
+        gap = Gap(
+            kind="no_skill" if draft or mode.recovery else "no_recovery",
             id=mode.id,
             title=mode.name,
-            question="" if has_cure else _search_phrase(mode),
+            question="",
+            draft=draft.target if draft else "",
             cost=costs[mode.id],
             counted_over=f"{mode.support:,} of {several(snapshot.report['episodes'], 'episode')}",
-            command=f"akb proposals show {draft}" if draft else f"akb failures {mode.id}",
+            command=f"akb proposals show {draft.id}" if draft else f"akb failures {mode.id}",
         )
+        # Agents may get past an unknown error without showing how, and a page can say how.
+        if not (draft or (mode.recovery and mode.cause)):
+            gap.question, gap.error, gap.tool = about_mode(mode)
+        yield gap
 
 
-def _search_phrase(mode: FailureMode) -> str:
-    words = " ".join(_MASK_OR_QUOTE.sub(" ", mode.signature).split())
-    if mode.kind == "behaviour":
-        return f"how to prevent in an LLM agent: {words}"
-    return f"how to fix {words}" if mode.kind in ("tool_error", "environment") else ""
+def _wants_a_rule(mode: FailureMode) -> bool:
+    """What lies in the environment is cured there, and the advice says how."""
+    is_environment = "environment" in (mode.kind, mode.subject)
+    return mode.cause not in _ORDINARY_WORK and not (is_environment and mode.recovery)
 
 
 def in_questions(ledger: Ledger) -> Iterator[Gap]:
@@ -93,7 +94,7 @@ def in_questions(ledger: Ledger) -> Iterator[Gap]:
             title=asked.question,
             question=asked.question,
             cost=asked.count,
-            counted_over=f"asked {several(asked.count, 'time')}",
+            counted_over="asked once" if asked.count == 1 else f"asked {asked.count:,} times",
             command="akb docs add PATH_OR_URL",
         )
 
@@ -106,13 +107,16 @@ def in_cells(snapshot: Snapshot, limits: UpkeepSettings) -> Iterator[Gap]:
         has_success = any(each.outcome == "success" for each in cell.exemplars)
         failed = failures.get(cell.cell_id)
         if failed and cell.episodes >= limits.busy_cell_episodes and not has_success:
+            counted = f"{failed:,} of its {cell.episodes:,} episodes failed"
+            if top := max(cell.failure_modes, key=lambda mode: mode.support, default=None):
+                counted += f'; start with "{cut(top.name)}", in {top.support:,}'
             yield Gap(
                 kind="no_success",
                 id=cell.cell_id,
                 title=cell.cell_id,
                 question="",
                 cost=failed,
-                counted_over=f"{failed:,} of its {cell.episodes:,} episodes failed",
+                counted_over=counted,
                 command=shlex.join(["akb", "cells", cell.cell_id]),
             )
 
@@ -132,7 +136,7 @@ def in_rules(snapshot: Snapshot, limits: UpkeepSettings) -> Iterator[Gap]:
             kind="old_rules",
             id=document_id,
             title=short_source(first.source),
-            question=" ".join(rules[0].headings[:1]),
+            question=about_source(first.source, next(iter(rules[0].headings), "")),
             cost=round(min(DOUBTFUL_RULE_COST * len(rules), MOST_FOR_A_SOURCE), 2),
             counted_over=f"{several(len(changed or rules), 'rule')} {why}",
             command=f"akb rules {changed[0].id}" if changed else f"akb docs show {document_id}",
@@ -146,7 +150,8 @@ def loaded_skills(snapshot: Snapshot) -> list[str]:
 
 def in_skills(snapshot: Snapshot, ledger: Ledger, limits: UpkeepSettings) -> Iterator[Gap]:
     """The user's own skills were there before AKB knew them; AKB's only since their approval."""
-    in_use = {*loaded_skills(snapshot), *ledger.pins(library.BLOCK_PIN)}
+    loaded = loaded_skills(snapshot)
+    in_use = {*loaded, *ledger.pins(library.BLOCK_PIN)}
     for name in sorted(library.current_versions(ledger).keys() - in_use):
         first = library.get_skill(ledger, name, 1)
         chances = snapshot.tables().value(
@@ -162,5 +167,5 @@ def in_skills(snapshot: Snapshot, ledger: Ledger, limits: UpkeepSettings) -> Ite
                 question="",
                 cost=UNUSED_SKILL_COST,
                 counted_over=several(chances, "episode"),
-                command=f"akb skills effect {name}",
+                command=f"akb skills effect {name}" if loaded else INSTALL_SKILLS,
             )

@@ -18,7 +18,13 @@ class Gap:
     """Of the mode, question, cell, document or skill. The same in every run."""
     title: str
     question: str
-    """What to search for. Empty where no page could fill the gap."""
+    """What a page would have to answer. Empty where none could fill the gap."""
+    error: str = ""
+    """The failure's own words, masked, where the question is about an error."""
+    tool: str = ""
+    """What gave that error."""
+    draft: str = ""
+    """The skill whose pending draft would close the gap."""
     cost: float
     """In runs lost: see docs/upkeep.md."""
     counted_over: str
@@ -78,7 +84,9 @@ class Change:
         """What a rejection is remembered by."""
         if self.action in ("merge_mode", "retire_document"):
             return " ".join([self.action, *sorted([self.subject, self.to])])
-        return " ".join([self.action, self.subject, self.to * (self.action == "drop_rule")])
+        if self.action == "drop_rule":
+            return f"{self.action} {self.subject} {self.to}"
+        return f"{self.action} {self.subject}"
 
 
 @dataclass

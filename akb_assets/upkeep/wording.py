@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 
 MAX_NAMED = 3
+MAX_QUOTE_CHARS = 160
 
 
 def several(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + "s" * (count != 1)
 
 
-def some_of(names: Sequence[str]) -> str:
+def some_of(names: Sequence[str], separator: str = ", ") -> str:
     rest = len(names) - MAX_NAMED
-    return ", ".join(names[:MAX_NAMED]) + (f" and {rest:,} more" if rest > 0 else "")
+    return separator.join([*names[:MAX_NAMED], *([f"and {rest:,} more"] if rest > 0 else [])])
 
 
 def cut(text: str, most: int = 90) -> str:
