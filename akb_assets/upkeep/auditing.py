@@ -17,10 +17,9 @@ from akb_assets.store.verifying import verify
 from akb_assets.upkeep import duplicates, gaps, repairs, skill_faults
 from akb_assets.upkeep.records import Change, Fault, FaultKind, Item, Report
 from akb_assets.upkeep.run import Upkeep
-from akb_assets.upkeep.wording import cut, several, short_source
+from akb_assets.upkeep.wording import MAX_QUOTE_CHARS, cut, several, short_source
 
 REBUILD = Change("rebuild")
-MAX_QUOTE_CHARS = 160
 _KINDS = get_args(FaultKind)
 
 
@@ -32,15 +31,17 @@ def audit(upkeep: Upkeep) -> Report:
         for fault in _faults(upkeep, report.problems, declined)
         if not (fault.repair and fault.repair.key in declined)
     ]
-    # Damage first, then the kinds take turns, so that forty of one kind hide no other.
-    seen: Counter[str] = Counter()
-    ranked = []
-    for fault in upkeep.faults:
-        seen[fault.kind] += 1
+    # Damage, then one of each other kind, so that forty of one kind hide no other.
+    leading, rest, seen = [], [], Counter[str]()
+    for fault in sorted(upkeep.faults, key=lambda fault: _KINDS.index(fault.kind)):
         item = Item(kind=fault.kind, id=fault.id, text=fault.text, command=fault.command)
-        ranked.append(((fault.kind != "damage") * seen[fault.kind], _KINDS.index(fault.kind), item))
-    report.items = [item for *_, item in sorted(ranked, key=lambda each: each[:2])]
-    report.counts = {kind: seen[kind] for kind in _KINDS if kind in seen}
+        if fault.kind in seen and fault.kind != "damage":
+            rest.append(item)
+        else:
+            leading.append(item)
+        seen[fault.kind] += 1
+    report.items = leading + rest
+    report.counts = dict(seen)
     if seen:
         kinds = ", ".join(f"{kind.replace('_', ' ')} {n:,}" for kind, n in report.counts.items())
         report.summary = f"{several(seen.total(), 'fault')}: {kinds}."
@@ -130,14 +131,10 @@ def _spelt_alike(names: Iterable[str]) -> list[list[str]]:
 
 def _contradictions(snapshot: Snapshot) -> Iterator[Fault]:
     for each in contradictions_of(snapshot):
-        one, two = (
-            f'{short_source(side.source)} says "{_quoted(side.quote)}"' for side in each.sides
-        )
-        yield Fault("contradiction", each.id, f"{one}, but {two}.", "akb rules contradictions")
-
-
-def _quoted(sentence: str) -> str:
-    return cut(sentence, MAX_QUOTE_CHARS).rstrip(".")
+        sources = " and ".join(dict.fromkeys(short_source(side.source) for side in each.sides))
+        rule = cut(each.sides[0].rule, MAX_QUOTE_CHARS).rstrip(".")
+        text = f'Rules in {sources} disagree on "{rule}". {each.explanation} Correct one.'
+        yield Fault("contradiction", each.id, text, "akb rules contradictions")
 
 
 def _lost_sources(snapshot: Snapshot, ledger: Ledger, rules: Sequence[Rule]) -> Iterator[Fault]:

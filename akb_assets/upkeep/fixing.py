@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import msgspec
 from filelock import Timeout
@@ -11,6 +11,7 @@ from filelock import Timeout
 from akb_assets import proposals
 from akb_assets.answers.asking import close_answered_gaps
 from akb_assets.answers.gaps import open_gaps
+from akb_assets.errors import AkbError
 from akb_assets.failures import curation
 from akb_assets.search.searching import Searcher
 from akb_assets.skills import document, library
@@ -25,7 +26,7 @@ SKILL_CHARS_READ = 6000
 
 _OFFERS = {
     "merge_mode": "Merge them?",
-    "retire_document": "Retire the first?",
+    "retire_document": "Retire the first? Its text stays in its history.",
     "drop_rule": "Drop that rule?",
     "name_skill": "Give it its folder's name?",
     "describe_skill": "Use it?",
@@ -39,17 +40,22 @@ class Description:
 
 def fix(upkeep: Upkeep) -> Report:
     report = Report(stage="fix", summary="")
-    if upkeep.report_of("audit").failed:
-        return replace(report, summary="Nothing was done, since the audit failed.", failed=True)
+    upkeep.relying_on("audit")
     faults = [*upkeep.faults, *_descriptions(upkeep, report.problems)]
-    repaired = [*_renamed(upkeep, faults), *_rebuilt(upkeep, faults), *_answered(upkeep)]
-    report.items = [*_proposed(upkeep, faults), *repaired]
+    # Before any build: what is withdrawn must be judged by the snapshot that the audit read.
+    report.items = [*_proposed(upkeep, faults), *_renamed(upkeep, faults)]
+    try:
+        report.items += _rebuilt(upkeep, faults)
+    except AkbError as error:
+        report.failed = True
+        report.problems.append(upkeep.clean(f"The build that the repairs need failed. {error}"))
+    report.items += _answered(upkeep)
     report.counts = dict.fromkeys(("repaired", "proposed", "waiting"), 0)
     report.counts |= Counter(item.kind for item in report.items)
     report.summary = "{repaired} repaired, {proposed} proposed, {waiting} still waiting.".format(
         **report.counts
     )
-    if not report.items:
+    if not (report.items or report.failed):
         report.summary = "Nothing that AKB can repair."
     return report
 
@@ -70,7 +76,7 @@ def _rebuilt(upkeep: Upkeep, faults: Sequence[Fault]) -> Iterator[Item]:
     if upkeep.rebuild:
         # Never waited for: its holder may be waiting for this run.
         with suppress(Timeout), upkeep.workspace.writer_lock().acquire(blocking=False):
-            vars(upkeep).pop("snapshot", None)
+            upkeep.forget_snapshot()
             upkeep.rebuild()
             yield Item(kind="repaired", id="build", text="Built and published the workspace anew.")
             return
@@ -103,11 +109,11 @@ def _descriptions(upkeep: Upkeep, problems: list[str]) -> Iterator[Fault]:
 
 def _proposed(upkeep: Upkeep, faults: Sequence[Fault]) -> list[Item]:
     """Pending fixes whose fault has gone are withdrawn."""
-    ledger, items = upkeep.ledger, []
+    ledger, offers, items = upkeep.ledger, list(_offers(faults)), []
     with ledger.transaction():
         pending = proposals.listed(ledger, status="pending", kind="fix")
         waiting = {each.id for each in pending}
-        for target, summary, changes, likeness in _offers(faults):
+        for target, summary, changes, likeness in offers:
             content = {"changes": msgspec.to_builtins(changes), "likeness": round(likeness, 2)}
             # A fault that returns after its fix was approved is a new one.
             approved = proposals.listed(ledger, status="approved", kind="fix", target=target)
@@ -121,9 +127,9 @@ def _proposed(upkeep: Upkeep, faults: Sequence[Fault]) -> list[Item]:
             )
             if held.status == "pending":
                 kind = "waiting" if held.id in waiting else "proposed"
-                command = f"akb proposals approve {held.id}"
+                command = f"akb proposals show {held.id}"
                 items.append(Item(kind=kind, id=held.id, text=summary, command=command))
-        targets = {target for target, *_ in _offers(faults)}
+        targets = {target for target, *_ in offers}
         # A run without a model offers no description, though the skill still needs one.
         targets |= {f"describe_skill {each.id}" for each in faults if each.kind == "invalid_skill"}
         for each in pending if upkeep.snapshot else ():
@@ -148,7 +154,8 @@ def _offers(faults: Sequence[Fault]) -> Iterator[tuple[str, str, list[Change], f
             copies.append((fault, change))
         else:
             summary = f"{fault.text} {_OFFERS[change.action]}"
-            yield change.key.strip(), summary, [change], fault.likeness
+            yield change.key, summary, [change], fault.likeness
     if copies:
-        summary = f"Retire {several(len(copies), 'document')} held twice? {copies[0][0].text}"
+        others = f", and {several(len(copies) - 1, 'other such document')}" if copies[1:] else ""
+        summary = f"{copies[0][0].text} Retire the first{others}?"
         yield "retire_document copies", summary, [change for _, change in copies], 1

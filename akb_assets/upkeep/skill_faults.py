@@ -33,10 +33,15 @@ def malformed(skills: Skills, limits: SkillSettings) -> Iterator[Fault]:
             said = f"Skill {name} is invalid: {'; '.join(faults)}. Correct it, and add it again."
             yield Fault("invalid_skill", name, said, "akb skills add PATH")
         lines, tokens = len(document.lines_of(text)), estimate(len(text))
-        if lines > limits.max_lines or tokens > limits.max_tokens:
+        sizes = (
+            ("lines", lines, limits.max_lines),
+            ("estimated tokens", tokens, limits.max_tokens),
+        )
+        if over := [
+            f"{size:,} {unit} (at most {most:,})" for unit, size, most in sizes if size > most
+        ]:
             said = (
-                f"Skill {name} has {lines:,} lines and about {tokens:,} tokens (the budget is "
-                f"{limits.max_lines:,} and {limits.max_tokens:,}), so AKB can add no rule to it. "
+                f"Skill {name} has {' and '.join(over)}, so AKB can add no rule to it. "
                 "Move detail to files beside it."
             )
             yield Fault("long_skill", name, said, "akb skills add PATH")

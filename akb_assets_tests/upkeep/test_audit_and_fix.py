@@ -1,10 +1,13 @@
+from pathlib import Path
 from typing import get_args
 
 import pytest
 
+from akb_assets.documents import library as documents
 from akb_assets.failures import curation
 from akb_assets.skills import library
 from akb_assets.store.snapshots import Snapshot, pointer_of
+from akb_assets.upkeep.duplicates import of_documents
 from akb_assets.upkeep.records import FaultKind
 from akb_assets.upkeep.repairs import with_field
 from akb_assets.upkeep.run import maintain
@@ -118,6 +121,45 @@ def test_a_retired_copy_stays_retired_when_its_folder_is_added_again(sound, tmp_
     assert run(sound, "audit").items == []
 
 
+DATED = "---\ndate: {}\n---\n" + SHIPPING
+CLAIM = "In the weeks before a public holiday, at every depot north of the river, the toll {}."
+LONGER = SHIPPING + "Ask the foreman.\n"
+
+
+@pytest.mark.parametrize(
+    ("added", "retired"),
+    [
+        ({"rules copy": SHIPPING, "rules": SHIPPING}, "rules copy"),
+        ({"rules (1)": LONGER, "rules": SHIPPING}, "rules (1)"),
+        ({"backup_rules": DATED.format("2026-05-01"), "rules": SHIPPING}, "backup_rules"),
+        ({"copy-editing 2": SHIPPING, "copy-editing": SHIPPING}, "copy-editing 2"),
+        ({"rules": SHIPPING, "later": LONGER}, "later"),
+        ({"rules": DATED.format("2024-01-01"), "later": DATED.format("2026-05-01")}, "later"),
+        (
+            {"rules": DATED.format("2024-01-01"), "new": DATED.format("2026-05-01") + "Ask."},
+            "rules",
+        ),
+        ({"rises": CLAIM.format("rises"), "falls": CLAIM.format("falls")}, None),
+        ({"rises": CLAIM.format("rises"), "again": CLAIM.format("rises")}, "again"),
+        ({"LICENSE": SHIPPING, "COPYING": LONGER}, None),
+    ],
+)
+def test_the_original_stays_and_the_copy_goes(akb, tmp_path, added, retired):
+    for position, (name, text) in enumerate(added.items()):
+        add_documents(akb, tmp_path / f"folder{position}", **{name: text})
+    with akb.workspace.ledger() as ledger:
+        gone = [documents.get(ledger, fault.id).source for fault in of_documents(ledger, 0.8)]
+    assert [Path(source).stem for source in gone] == ([retired] if retired else [])
+
+
+def test_records_of_one_file_that_share_a_template_are_no_copies(akb, tmp_path):
+    records = [{"text": f"{SHIPPING}This holds in {town}."} for town in ("Bergen", "Tromso")]
+    akb.run("docs", "add", write_lines(tmp_path / "depots.jsonl", records), "--no-build")
+    with akb.workspace.ledger() as ledger:
+        assert ledger.value("SELECT count(*) FROM documents") == 2
+        assert not list(of_documents(ledger, 0.8))
+
+
 def test_a_fix_is_refused_and_withdrawn_once_its_documents_differ(sound, tmp_path):
     add_documents(sound, tmp_path / "twice", copy=SHIPPING)
     proposal = run(sound, "fix").items[0].id
@@ -133,6 +175,14 @@ def test_a_damaged_snapshot_is_built_anew(sound):
     reports = {each["stage"]: each for each in sound.items("maintain")}
     assert (reports["audit"]["counts"], reports["fix"]["counts"]["repaired"]) == ({"damage": 1}, 1)
     assert sound.json("verify")["passed"]
+
+
+def test_repairing_a_snapshot_withdraws_no_fix_that_the_audit_could_not_check(faulty):
+    run(faulty, "fix")
+    waiting = pending(faulty)
+    (faulty.workspace.snapshots / pointer_of(faulty.workspace).file).write_bytes(b"garbage")
+    faulty.run("maintain", "fix")
+    assert pending(faulty) == waiting
 
 
 def test_a_gap_that_has_an_answer_now_is_closed(sound):
