@@ -10,7 +10,12 @@ from akb_assets.documents.fetching import is_url
 
 _URL_KEYS = ("url", "link", "href", "uri")
 _URL = r"(https?://(?:[^\s<>\"`()\[\]]|\([^\s()]*\))+)"
-_LABELLED = re.compile(rf"^[ \t*-]*(?:url|link|source)\**: ?\**\s*<?{_URL}", re.I | re.M)
+# The surest first: some servers add each page's text, with the links that it holds.
+_LABELS = [
+    re.compile(rf"^[ \t*-]*(?:{label})[*: ]*<?{_URL}", re.I | re.M)
+    for label in ("url", "link|source")
+]
+_CITATIONS = "\nCitations:\n"
 _ANYWHERE = re.compile(_URL, re.I)
 
 
@@ -40,5 +45,6 @@ def _in_text(text: str) -> list[str]:
     try:
         urls = list(_in_json(json.loads(text)))
     except ValueError:
-        urls = _LABELLED.findall(text)
-    return urls or [url.rstrip(".,;:'*\\") for url in _ANYWHERE.findall(text)]
+        urls = next(filter(None, (label.findall(text) for label in _LABELS)), [])
+    cited = text.rpartition(_CITATIONS)[2]
+    return urls or [url.rstrip(".,;:'*\\") for url in _ANYWHERE.findall(cited)]

@@ -16,20 +16,27 @@ from mcp import Client, MCPError, StdioServerParameters
 from mcp.client.sse import sse_client
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import Tool
+from mcp.types import TextContent, Tool
 
 from akb_assets.errors import BadRecordError
 from akb_assets.research.results import urls_in
-from akb_assets.research.servers import Server
+from akb_assets.research.search_tools import search_tool
+from akb_assets.research.servers import Program, Server
 
 MAX_FAILED_QUERIES = 3
+PAUSE_SECONDS = 1.1
+"""Between the queries to a server that has complained of their rate. Free plans allow one a second."""
 
-_QUERY_NAMES = ("query", "q", "search_query", "searchQuery", "search_phrase", "keywords")
-# Any other word makes it a search of something else (files, mail), or more than a search.
-_PLAIN_WORDS = frozenset(
-    """search websearch web internet online engine docs documentation bing brave ddg duckduckgo exa
-    firecrawl google jina kagi linkup perplexity searx searxng serp serper tavily""".split()
-)
+# DuckDuckGo's server would give a token of its own in place of each long URL.
+_USUAL_ENVIRONMENT = {"DDG_REF_URL_THRESHOLD": "0"}
+# Brave's server calls this an error.
+_NOTHING_FOUND = re.compile(r"^no (?:\w+ )?results\b", re.I | re.M)
+_TOO_FAST = re.compile(r"\b429\b|rate.?limit|too many requests", re.I)
+_BAD_KEY = re.compile(r"\b40[13]\b|unauthori[sz]ed|api.?key|subscription.token", re.I)
+
+
+class _TooFastError(BadRecordError):
+    """The same query may work after a pause."""
 
 
 @dataclass
@@ -54,58 +61,64 @@ def search(servers: Sequence[Server], queries: Sequence[str], seconds: float) ->
     return answers
 
 
-def search_tool(tools: Sequence[Tool], named: str = "") -> tuple[str, str]:
-    """The tool's name, and that of its parameter for the query."""
-    offered = [tool for tool in tools if (tool.name == named if named else _is_search(tool))]
-    for tool in sorted(offered, key=lambda tool: "web" not in tool.name.lower()):
-        known = [each for each in _QUERY_NAMES if each in tool.input_schema.get("properties", {})]
-        if parameters := known or (named and tool.input_schema.get("required")):
-            return tool.name, parameters[0]
-    if named:
-        raise BadRecordError("has no tool that takes a query under the name in `searchTool`")
-    raise BadRecordError("has no tool that is plainly a web search; name one in `searchTool`")
-
-
-def _is_search(tool: Tool) -> bool:
-    words = {word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", tool.name)}
-    hints = tool.annotations
-    writes = hints is not None and bool(hints.destructive_hint) and not hints.read_only_hint
-    return bool(words & {"search", "websearch"}) and words <= _PLAIN_WORDS and not writes
-
-
 async def _ask(answers: Answers, queries: Sequence[str], seconds: float, unread: TextIO) -> None:
     server = answers.server
     try:
-        with anyio.fail_after(seconds) as starting:
+        with anyio.fail_after(seconds) as limit:
             async with _connected(server, seconds, unread) as client:
-                tool, parameter = search_tool(await _tools(client), server.entry.search_tool)
-                starting.deadline += seconds * (len(queries) + 1)
+                session = _Session(client, server, await _tools(client), seconds)
+                limit.deadline += (seconds + 2 * PAUSE_SECONDS) * (len(queries) + 1)
                 for query in queries:
-                    arguments = server.entry.search_arguments | {parameter: query}
                     try:
-                        urls = await _called(client, tool, arguments, seconds)
-                    except (MCPError, TimeoutError, BadRecordError) as error:
-                        answers.problems.append(f'Server {server.name} {_why(error)}: "{query}".')
+                        answers.urls[query] = await session.urls_for(query)
+                    except (TimeoutError, BadRecordError) as error:
+                        answers.problems.append(f"Server {server.name} {_why(error)}: {query}")
                         if len(answers.problems) == MAX_FAILED_QUERIES:
                             return
-                    else:
-                        answers.urls[query] = [
-                            url
-                            for url in urls
-                            if not any(secret in url + unquote(url) for secret in server.secrets)
-                        ]
     except Exception as error:  # A server can fail in any way, and that costs only its results.
         answers.problems.append(f"Server {server.name} {_why(error)}.")
 
 
-async def _called(
-    client: Client, tool: str, arguments: dict[str, object], seconds: float
-) -> list[str]:
-    with anyio.fail_after(seconds):
-        result = await client.call_tool(tool, arguments)
-    if result.is_error:
-        raise BadRecordError("gave an error (check its key and quota)")
-    return urls_in(result)
+class _Session:
+    def __init__(self, client: Client, server: Server, tools: list[Tool], seconds: float) -> None:
+        self._client, self._secrets, self._seconds = client, server.secrets, seconds
+        self._tool = search_tool(tools, server.search_tool, server.search_arguments)
+        self._pause = 0.0
+
+    async def urls_for(self, query: str) -> list[str]:
+        """Without those that hold one of the server's keys."""
+        try:
+            urls = await self._call(query)
+        except _TooFastError:
+            self._pause = PAUSE_SECONDS
+            urls = await self._call(query)
+        return [
+            url
+            for url in urls
+            if not any(key in url or key in unquote(url) for key in self._secrets)
+        ]
+
+    async def _call(self, query: str) -> list[str]:
+        await anyio.sleep(self._pause)
+        try:
+            with anyio.fail_after(self._seconds):
+                result = await self._client.call_tool(self._tool.name, self._tool.arguments(query))
+        except MCPError as error:
+            raise _refusal(str(error)) from None
+        if not result.is_error:
+            return urls_in(result)
+        said = "\n".join(each.text for each in result.content if isinstance(each, TextContent))
+        if _NOTHING_FOUND.search(said):
+            return []
+        raise _refusal(said)
+
+
+def _refusal(said: str) -> BadRecordError:
+    if _TOO_FAST.search(said):
+        return _TooFastError("is over its rate limit or quota")
+    if _BAD_KEY.search(said):
+        return BadRecordError("has no key that its service accepts")
+    return BadRecordError("gave an error (check its key, its quota and `searchArguments`)")
 
 
 async def _tools(client: Client) -> list[Tool]:
@@ -119,20 +132,21 @@ async def _tools(client: Client) -> list[Tool]:
 
 @asynccontextmanager
 async def _connected(server: Server, seconds: float, unread: TextIO) -> AsyncIterator[Client]:
-    entry = server.entry
+    place = server.place
     async with AsyncExitStack() as stack:
-        if entry.command:
-            # The client hands on only PATH, HOME and the like: no key of AKB's own.
+        if isinstance(place, Program):
+            # The client adds only PATH, HOME and the like: no key of AKB's own.
+            env = _USUAL_ENVIRONMENT | place.env
             process = StdioServerParameters(
-                command=entry.command, args=entry.args, env=entry.env, cwd=entry.cwd
+                command=place.command, args=place.args, env=env, cwd=place.cwd
             )
             transport = stdio_client(process, unread)
-        elif entry.type == "sse":
-            transport = sse_client(entry.url, entry.headers, seconds)
+        elif place.is_sse:
+            transport = sse_client(place.url, place.headers, seconds)
         else:
-            http = httpx2.AsyncClient(headers=entry.headers, timeout=2 * seconds)
+            http = httpx2.AsyncClient(headers=place.headers, timeout=2 * seconds)
             await stack.enter_async_context(http)
-            transport = streamable_http_client(entry.url, http_client=http)
+            transport = streamable_http_client(place.url, http_client=http)
         yield await stack.enter_async_context(Client(transport, validate_tool_results=False))
 
 
@@ -146,7 +160,7 @@ def _why(error: BaseException) -> str:
     if isinstance(error, httpx2.TransportError):
         return "cannot be reached; check its `url` and `headers`"
     if isinstance(error, OSError):
-        return f"cannot be started: {error.strerror}"
+        return f"cannot be started: {error.strerror}; check its `command` and `cwd`"
     return "stopped, refused or does not speak MCP; check its entry and its key"
 
 
