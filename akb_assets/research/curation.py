@@ -9,6 +9,7 @@ from akb_assets.research.weighing import Weighed, novelty, runs_in, weigh
 from akb_assets.search.searching import Searcher
 from akb_assets.upkeep.records import Gap, Item, Report
 from akb_assets.upkeep.run import Upkeep
+from akb_assets.upkeep.wording import several
 
 FOCUS_BONUS = 0.25
 
@@ -54,12 +55,12 @@ def curate(upkeep: Upkeep) -> Report:
         ]
     pending = proposals.listed(ledger, status="pending", kind="document")
     items = [_item(each) for each in reversed(pending)]
-    summary = (
-        "Proposed {proposed} of {pages} pages found; {irrelevant} missed the point, and {known} "
-        "said nothing new."
-        if found
-        else "Research has found no new page."
-    ).format_map(counts)
+    summary = "Research has found no new page."
+    if found:
+        summary = (
+            f"Proposed {counts['proposed']} of {several(total, 'page')} found; "
+            f"{counts['irrelevant']} missed the point, and {counts['known']} said nothing new."
+        )
     if items:
         summary += f" Waiting for a decision: {len(items)}."
     return Report(stage="curate", summary=summary, items=items, counts=counts)

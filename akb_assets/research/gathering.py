@@ -18,6 +18,7 @@ from akb_assets.research.weighing import weigh
 from akb_assets.search.searching import Searcher
 from akb_assets.upkeep.records import Gap, Item, Report
 from akb_assets.upkeep.run import Upkeep
+from akb_assets.upkeep.wording import cut
 
 ENOUGH_PAGES = 2
 TRIES_PER_PAGE = 3
@@ -49,8 +50,8 @@ class Gathering:
         self._round([each for each in inquiries if each.queries and _has_little(each)])
         asked = [each for each in inquiries if each.queries]
         for each in asked:
-            quoted = "; ".join(f'"{query}"' for query in each.queries)
-            text, detail = f"Searched for {quoted}", {"queries": each.queries}
+            text = f'For "{cut(each.gap.title)}", searched: {" | ".join(each.queries)}'
+            detail = {"queries": each.queries}
             self._report.items.append(
                 Item(kind="queries", id=pages.key_of(each.gap), text=text, detail=detail)
             )
@@ -67,7 +68,7 @@ class Gathering:
         if not (inquiries and self._servers and self._has_time()):
             return
         problems = self._report.problems
-        plans = [plan(self._upkeep, self._searcher, i.gap, i.queries, problems) for i in inquiries]
+        plans = [plan(self._upkeep, each.gap, each.queries, problems) for each in inquiries]
         queries = list(dict.fromkeys(chain(*plans)))
         answers = search(self._servers, queries, self._limits.search_seconds) if queries else []
         problems += (problem for each in answers for problem in each.problems)
@@ -109,9 +110,10 @@ class Gathering:
             self._report.problems.append(f"{self._reader.shown(url)} {error}.")
             return None
         self._fetched += 1
-        return (
-            (pages.get(ledger, page.document_id) or page) if is_wanted(page.document_id) else None
-        )
+        # It may have redirected to a page that is known.
+        if not is_wanted(page.document_id):
+            return None
+        return pages.get(ledger, page.document_id) or page
 
     def _keep(self, inquiry: _Inquiry, page: Page) -> None:
         gap = inquiry.gap
@@ -122,7 +124,6 @@ class Gathering:
         pages.keep(self._upkeep.ledger, page, gap)
         if is_relevant:
             text = f"{page.url} (relevance {weighed.relevance:.2f}) for: {gap.title}"
-            # Reports outlast a removed document, so they quote none of its text.
             detail = {"gap": pages.key_of(gap), "url": page.url, "relevance": weighed.relevance}
             inquiry.relevant.append(
                 Item(kind="page", id=page.document_id, text=text, detail=detail)

@@ -94,7 +94,8 @@ async def _drawn(browser: "Browser", page: Fetched, crawler: Crawler) -> str:
     await context.route("**/*", load)
     tab = await context.new_page()
     await tab.goto(page.url, wait_until="domcontentloaded", timeout=0)
-    # A page that polls is never idle.
+    # A page that polls is never idle, so this waits for half of the page's time at most.
+    milliseconds = crawler.limits.fetch_seconds * 1000 / 2
     with suppress(async_api.TimeoutError):
-        await tab.wait_for_load_state("networkidle", timeout=crawler.limits.fetch_seconds * 500)
+        await tab.wait_for_load_state("networkidle", timeout=milliseconds)
     return await tab.content()

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from textwrap import shorten
 
-from akb_assets.llm.errors import ModelError
 from akb_assets.research.weighing import Weighed
 from akb_assets.search.records import Hit
 from akb_assets.skills.guard import gives_orders
@@ -23,16 +22,12 @@ class Summary:
 def summarise(upkeep: Upkeep, question: str, weighed: Weighed, problems: list[str]) -> str:
     text = " … ".join(each.quote for each in weighed.quotations[:QUOTATIONS] if each.score)
     limits = upkeep.settings.research
-    if (models := upkeep.models) and weighed.relevance >= limits.min_relevance:
+    if weighed.relevance >= limits.min_relevance:
         passages = _within(weighed.passages, limits.summary_tokens - PROMPT_TOKENS)
         data = {"question": question, "passages": passages}
-        try:
-            written = models.run(models.ask("teacher", "summarise_page", data, Summary)).summary
-        except ModelError as error:
-            problems.append(f"A page was summarised without the model. {error}")
-        else:
-            if written.strip() and not gives_orders(written):
-                text = upkeep.clean(written)
+        said = upkeep.ask("summarise_page", data, Summary, problems)
+        if said and said.summary.strip() and not gives_orders(said.summary):
+            text = upkeep.clean(said.summary)
     return shorten(text, MAX_SUMMARY_CHARS, placeholder=" …")
 
 

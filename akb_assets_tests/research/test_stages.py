@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from akb_assets.answers.gaps import record_gap
 from akb_assets.steps.tokens import estimate
 from akb_assets.upkeep.run import open_upkeep
 from akb_assets_tests.driving import Akb
@@ -118,14 +119,15 @@ def test_a_page_on_the_subject_outranks_a_mention_and_a_gap_gets_two(studio, sit
 
 
 def test_without_a_server_only_the_own_documents_are_searched(studio, monkeypatch):
-    monkeypatch.setenv("AKB_ANSWERS__MIN_CONFIDENCE", "0.99")
-    studio.run("ask", "Stir the glaze bucket before dipping a teapot or pot?")
+    with studio.workspace.ledger() as ledger:
+        record_gap(ledger, "How long do I stir the glaze bucket before dipping a pot?", most=10)
     with ScriptedModel() as model:
         model.configure(monkeypatch, embedder="embedder")
         research, curate = run(studio, "research", "curate")
     assert "Nothing left the machine" in research.summary and not curate.items
-    assert [item.kind for item in research.items] == ["held"]
-    assert "handbook.md" in research.items[0].text
+    assert [item.kind for item in research.items] == ["held", "unsent", "unsent"]
+    assert "handbook.md" in research.items[0].text and "two minutes" in research.items[0].text
+    assert QUESTION in {item.detail["queries"][0] for item in research.items[1:]}
     assert not [request for request in model.requests if "kiln" in json.dumps(request.body)]
 
 
@@ -142,16 +144,19 @@ def test_a_model_plans_and_summarises_within_its_limit(studio, serve, monkeypatc
     with ScriptedModel(script) as model:
         model.configure(monkeypatch, retries=0)
         research, curate = run(studio, "research", "curate")
-    assert "pottery cooldown for in" in research.items[0].detail["queries"]
-    assert "planned without the model" in research.problems[0]
+    assert "pottery cooldown" in research.items[0].detail["queries"]
+    assert "No model was used" in research.problems[0]
     [request] = [each for each in model.requests if "passages" in each.data]
     assert 12_000 < estimate(len(request.text)) <= 16_000 and ANSWER in request.text
     shown = studio.json("proposals", "show", curate.items[0].id)
     assert shown["content"]["summary"] == "It gives nine hours."
 
 
-def test_a_broken_file_is_not_reported_as_a_missing_one(built, tmp_path):
-    (tmp_path / "mcp.json").write_text('{"mcpServers": {')
-    built.run("ask", "How long must a zeppelin cool?")
-    [report] = built.items("maintain", "research")
-    assert report["summary"].endswith("no search server could be used.") and report["problems"]
+@pytest.mark.parametrize("config", ['{"mcpServers": {', '{"mcpServers": {"web": {}}}'])
+def test_a_broken_file_fails_research_alone(studio, config):
+    Path("mcp.json").write_text(config)
+    reports = json.loads(studio.run("maintain", "--json", exit_code=1).stdout)["items"]
+    [failed] = [each for each in reports if each["failed"]]
+    assert (failed["stage"], len(reports)) == ("research", 6)
+    assert failed["summary"].endswith("no search server could be used.")
+    assert "mcp.json" in failed["problems"][0]
