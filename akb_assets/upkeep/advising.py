@@ -1,35 +1,23 @@
 """Advise: recommends changes from the published knowledge and from the reports over time."""
 
 import json
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from akb_assets.errors import UsageError
-from akb_assets.knowledge import FailureMode
-from akb_assets.skills.guard import gives_orders
 from akb_assets.store.ledger import Ledger
 from akb_assets.store.snapshots import Snapshot
-from akb_assets.upkeep import gaps, history
+from akb_assets.upkeep import history
 from akb_assets.upkeep.config_diff import config_diff
 from akb_assets.upkeep.records import Item, Report, Stage
 from akb_assets.upkeep.run import Upkeep
 from akb_assets.upkeep.setting_advice import on_settings
-from akb_assets.upkeep.wording import cut, several, some_of
+from akb_assets.upkeep.tool_advice import on_tools
+from akb_assets.upkeep.wording import cut, several
 
 LASTING_REPORTS = 3
 """Of different days, before something counts as lasting."""
 GROWTH = 1.5
-MOST_OF_A_KIND = 3
-MAX_SUGGESTION_CHARS = 300
-
-# As an API or an MCP server names its tools, and a shell does not name its programs.
-_TOOL_NAME = re.compile(r"[\w.-]+[_A-Z][\w.-]*")
-
-
-@dataclass
-class Suggestion:
-    change: str
+MOST_GROWING = 3
 
 
 def advise(upkeep: Upkeep) -> Report:
@@ -40,7 +28,7 @@ def advise(upkeep: Upkeep) -> Report:
             item.detail = {".".join(path): value for path, value in changed.items()}
             report.items.append(item)
             values |= changed
-        report.items += [*_outcomes(snapshot), *_tools(upkeep, snapshot, report.problems)]
+        report.items += [*_outcomes(snapshot), *on_tools(upkeep, snapshot, report.problems)]
     report.items += [*_lasting_gaps(upkeep.ledger), *_lasting_faults(upkeep.ledger)]
     try:
         report.diff = config_diff(upkeep.settings, values, upkeep.clean) if values else ""
@@ -65,44 +53,6 @@ def _outcomes(snapshot: Snapshot) -> Iterator[Item]:
         yield Item(kind="outcomes", id="outcomes", text=text, command="akb build --outcomes FILE")
 
 
-def _tools(upkeep: Upkeep, snapshot: Snapshot, problems: list[str]) -> Iterator[Item]:
-    """Failures that a skill could only teach the agent to get round."""
-    costs = gaps.mode_costs(snapshot)
-    sql = "SELECT target FROM proposals WHERE kind = 'ticket' AND status != 'stale'"
-    ticketed = set(upkeep.ledger.column(sql))
-    places: dict[str, list[FailureMode]] = {}
-    for mode in sorted(gaps.open_modes(snapshot), key=lambda each: (-costs[each.id], each.id)):
-        if mode.id not in ticketed and (place := _place_of(mode)):
-            places.setdefault(place, []).append(mode)
-    for place, (mode, *others) in list(places.items())[:MOST_OF_A_KIND]:
-        text = (
-            f'Fix {place}, since a skill can only work round it: "{cut(mode.name)}" '
-            f"struck {several(mode.support, 'episode')} and wasted {mode.wasted_tokens:,} tokens."
-        )
-        if others:
-            text += f" Also: {some_of([cut(each.name, 60) for each in others])}."
-        data = {name: getattr(mode, name) for name in ("name", "signature", "root_cause")}
-        data["recoveries"] = sorted(each.action for each in mode.recoveries)
-        said = upkeep.ask("advise_tool", data, Suggestion, problems)
-        if said and said.change.strip() and not gives_orders(said.change):
-            text += f" A model suggests: {upkeep.clean(cut(said.change, MAX_SUGGESTION_CHARS))}"
-        command = f"akb tickets propose --mode {mode.id}"
-        yield Item(kind="tool", id=mode.id, text=text, command=command)
-
-
-def _place_of(mode: FailureMode) -> str:
-    """Empty where the fault lies in what the agent wrote, or in a program that is not the owner's."""
-    calls = some_of([f"`{call}`" for call in mode.actions if "<" not in call])
-    if mode.kind == "environment":
-        return f"the service or machine behind {calls}" if calls else "the agent's environment"
-    if mode.kind != "tool_error" or mode.tasks < 2:
-        return ""
-    if mode.subject == "environment":
-        return "the agent's environment"
-    is_tool = mode.subject == "tools" and calls and all(map(_TOOL_NAME.fullmatch, mode.actions))
-    return f"the tool{'s' * (len(mode.actions) > 1)} {calls}" if is_tool else ""
-
-
 def _recent(ledger: Ledger, stage: Stage) -> list[Report]:
     """The last of each day, newest first, or none if they are too few to show what lasts."""
     by_day: dict[str, Report] = {}
@@ -118,7 +68,7 @@ def _lasting_gaps(ledger: Ledger) -> Iterator[Item]:
         return
     then, since = {gap.id: gap.cost for gap in recent[-1].gaps}, recent[-1].created_at[:10]
     growing = (g for g in recent[0].gaps if g.id in then and g.cost >= max(GROWTH * then[g.id], 1))
-    for gap in list(growing)[:MOST_OF_A_KIND]:
+    for gap in list(growing)[:MOST_GROWING]:
         text = (
             f'Take "{cut(gap.title)}" first: it has been a gap since {since}, and its cost has '
             f"grown from {then[gap.id]:g} to {gap.cost:g} runs."
@@ -137,5 +87,5 @@ def _lasting_faults(ledger: Ledger) -> Iterator[Item]:
             yield Item(kind="lasting_fault", id=left[0].id, text=text, command=left[0].command)
     if recent := _recent(ledger, "research"):
         for problem in sorted(set.intersection(*(set(each.problems) for each in recent)))[:1]:
-            text = f"Research has met this on {LASTING_REPORTS} days running: {problem}"
+            text = f"Research has met this every time since {recent[-1].created_at[:10]}: {problem}"
             yield Item(kind="lasting_fault", id="research", text=text)

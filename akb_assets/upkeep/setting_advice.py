@@ -8,9 +8,9 @@ from akb_assets.cells.taxonomy import topic_name
 from akb_assets.store.snapshots import Snapshot
 from akb_assets.upkeep import repairs
 from akb_assets.upkeep.config_diff import Values, config_text
+from akb_assets.upkeep.duplicates import NEARLY_SAME
 from akb_assets.upkeep.records import Item
 from akb_assets.upkeep.run import Upkeep
-from akb_assets.upkeep.wording import several
 
 Advice = tuple[Item, Values]
 
@@ -80,19 +80,20 @@ def _min_support(upkeep: Upkeep, snapshot: Snapshot) -> Iterator[Advice]:
     muted = sum(mode.status == "muted" for mode in smallest)
     faulty = snapshot.tables().value("SELECT count(*) FROM episodes WHERE faults > 0")
     if muted >= max(ENOUGH, len(smallest) / 2):
-        text = f"You muted {muted} of the {len(smallest)} modes with the least support. Raise it."
+        text = f"You muted {muted} of the {len(smallest)} rarest failure modes. Raise min_support."
         yield Item(kind="threshold", id="min_support", text=text), {("min_support",): now + 1}
     elif not snapshot.modes and now > 2 and faulty >= ENOUGH:
-        text = f"{several(faulty, 'episode')} have faults, and none recurs {now} times. Try 2."
+        text = f"{faulty:,} episodes have faults, but none recurs {now} times. Lower min_support."
         yield Item(kind="threshold", id="min_support", text=text), {("min_support",): 2}
 
 
 def _similarity(upkeep: Upkeep) -> Iterator[Advice]:
     now = upkeep.settings.upkeep.similarity
     declined = (each.content["likeness"] for each in repairs.declined_proposals(upkeep.ledger))
-    if len(scores := [each for each in declined if now <= each < 0.99]) >= ENOUGH:
+    if len(scores := [each for each in declined if now <= each < NEARLY_SAME]) >= ENOUGH:
         text = (
-            f"You turned down {len(scores)} merges, at up to {max(scores):.0%} alike. Ask for more."
+            f"You turned down {len(scores)} merges, at up to {max(scores):.0%} alike. "
+            "Raise upkeep.similarity above that."
         )
         item = Item(kind="threshold", id="upkeep.similarity", text=text)
         yield item, {("upkeep", "similarity"): round(max(scores) + 0.01, 2)}

@@ -4,22 +4,31 @@ from dataclasses import replace
 
 import dagster as dg
 import pytest
+from jsonschema import validate
 
 from akb_assets.definitions import defs
 from akb_assets.defs.upkeep import weekly_upkeep
-from akb_assets.errors import AkbError, UsageError
+from akb_assets.errors import UsageError
+from akb_assets.failures.catalogue import KNOWN
+from akb_assets.research.queries import local_queries
 from akb_assets.search.scrubbing import prose_cleaner
 from akb_assets.settings import load_settings
-from akb_assets.upkeep import auditing, history
+from akb_assets.upkeep import analysis, auditing, history
 from akb_assets.upkeep.config_diff import config_diff
 from akb_assets.upkeep.records import STAGES
 from akb_assets.upkeep.run import LOG_NAME, maintain, open_upkeep
+from akb_assets.upkeep.tool_advice import REMEDIES
 from akb_assets_tests.api.serving import client_of
 from akb_assets_tests.driving import episode, step, write_lines
 from akb_assets_tests.scripted_model import ScriptedModel, Status
 from akb_assets_tests.upkeep.planting import add_documents, failing
 
 QUESTION = "Which zeppelin moors in Trondheim?"
+ASSETS = ("gaps", "research", "curation", "audit", "fixes", "advice")
+
+
+def materialised(result):
+    return [each.asset_key.to_user_string() for each in result.get_asset_materialization_events()]
 
 
 def report_of(akb, stage):
@@ -48,12 +57,13 @@ def test_every_kind_of_gap_is_found_and_the_advice_loads(sound, tmp_path):
     sound.run("build", write_lines(tmp_path / "more.jsonl", records))
     sound.run("ask", QUESTION)
 
-    analysis, advice = report_of(sound, "analyze"), report_of(sound, "advise")
+    gaps, advice = report_of(sound, "analyze"), report_of(sound, "advise")
 
     kinds = {"no_recovery", "no_skill", "question", "no_success", "old_rules", "unused_skill"}
-    assert set(analysis["counts"]) == kinds
-    costs = [gap["cost"] for gap in analysis["gaps"]]
-    assert (analysis["gaps"][0]["kind"], costs[0]) == ("no_success", 10)
+    assert set(gaps["counts"]) == kinds
+    costs = [gap["cost"] for gap in gaps["gaps"]]
+    assert (gaps["gaps"][0]["kind"], costs[0]) == ("no_success", 10)
+    assert 'start with "`mint_coin` fails' in gaps["items"][0]["text"]
     assert costs == sorted(costs, reverse=True)
     assert {item["kind"] for item in advice["items"]} == {
         "scrub_pattern",
@@ -62,7 +72,7 @@ def test_every_kind_of_gap_is_found_and_the_advice_loads(sound, tmp_path):
         "tool",
     }
     for private in ("48211", "doomed-", "cured-", "Post the entry"):
-        assert private not in json.dumps([analysis, advice])
+        assert private not in json.dumps([gaps, advice])
     assert not (tmp_path / "akb.toml").exists()
     settings = patched(tmp_path, advice["diff"])
     assert "48211" not in prose_cleaner(settings, sound.workspace)(badges)
@@ -186,22 +196,71 @@ def test_dagster_runs_the_same_stages_apart_from_the_build_or_after_it(sound, mo
         assert [each.items for each in history.reports(ledger, "audit")] == [[], []]
 
 
-def test_a_failed_stage_fails_its_dagster_step_and_no_other(sound, monkeypatch):
-    def broken(_):
-        raise AkbError("The zanzibar store is damaged.")
+def test_the_assets_form_a_chain_and_one_can_run_alone(sound, monkeypatch):
+    monkeypatch.setenv("AKB_WORKDIR", str(sound.workdir))
+    keys = [dg.AssetKey(name) for name in ("published_snapshot", *ASSETS)]
+    graph = defs.resolve_asset_graph()
+    assert [graph.get(key).parent_keys for key in keys[1:]] == [{key} for key in keys[:-1]]
+    job = defs.resolve_job_def("upkeep")
+    assert materialised(job.execute_in_process(asset_selection=[keys[4]])) == ["audit"]
 
+
+def broken(_):
+    raise KeyError("zanzibar")
+
+
+def test_a_failed_stage_fails_the_dagster_run_and_the_later_ones_go_on(sound, monkeypatch):
     monkeypatch.setenv("AKB_WORKDIR", str(sound.workdir))
     monkeypatch.setattr(auditing, "audit", broken)
     result = defs.resolve_job_def("upkeep").execute_in_process(raise_on_error=False)
 
-    assert result.get_failed_step_keys() == {"audit", "fixes"}
-    succeeded = [each.step_key for each in result.get_step_success_events()]
-    assert succeeded == ["gaps", "research", "curation", "advice"]
+    assert not result.success
+    assert materialised(result) == ["gaps", "research", "curation", "advice"]
     assert "zanzibar" not in repr(result.all_events)
 
 
-def test_a_search_phrase_keeps_its_contractions_and_loses_its_quotes(akb, tmp_path):
-    records = failing("kiln", "fire", "Error: the kiln can't reach 'glaze heat' and won't start")
+def test_an_unexpected_error_costs_only_the_stages_that_need_its_result(sound, monkeypatch):
+    monkeypatch.setattr(analysis, "analyze", broken)
+    printed = sound.run("maintain", "--json", exit_code=1).stdout
+    reports = json.loads(printed)["items"]
+
+    assert [each["failed"] for each in reports] == [True] * 3 + [False] * 3
+    assert "KeyError in test_gaps_and_advice.py" in reports[0]["summary"]
+    assert "the analyze stage failed" in reports[1]["summary"]
+    assert "zanzibar" not in printed
+
+
+def test_errors_give_questions_and_advice_that_fit_their_cause(akb, tmp_path):
+    records = [
+        *failing("kiln", "mcp__pottery__fire", "Error: the kiln can't reach 1260 degrees today"),
+        *failing("token", "send_invoice", "Error: the access token has expired"),
+    ]
+    add_documents(
+        akb,
+        tmp_path / "docs",
+        manual="If the kiln can't reach degrees today, replace the element.",
+        diary="Today we can't reach the kiln, as it is ten degrees below.",
+    )
     akb.run("build", write_lines(tmp_path / "runs.jsonl", records))
-    [gap] = maintain(akb.settings, akb.workspace, "analyze")[0].gaps
-    assert [word for word in gap.question.split() if "'" in word] == ["can't", "won't"]
+    gaps, research, *_, advice = maintain(akb.settings, akb.workspace)
+
+    [kiln] = [gap for gap in gaps.gaps if "kiln" in gap.title]
+    assert kiln.question.endswith("kiln can't reach degrees today")
+    assert local_queries(kiln, str)[0][0].startswith('pottery MCP fire "')
+    [held] = [item for item in research.items if item.kind == "held"]
+    assert "manual.md" in held.text
+    assert any(
+        item.text.startswith("Renew the credentials of `send_invoice`") for item in advice.items
+    )
+
+
+def test_every_remedy_is_for_a_catalogued_cause():
+    assert REMEDIES.keys() <= KNOWN.keys()
+
+
+@pytest.mark.parametrize("route", ["get /v1/upkeep", "post /v1/proposals/{proposal_id}/undo"])
+def test_the_routes_examples_fit_their_schemas(akb, route):
+    method, path = route.split()
+    document = client_of(akb).get("/openapi.json").json()
+    shown = document["paths"][path][method]["responses"]["200"]["content"]["application/json"]
+    validate(shown["example"], shown["schema"] | {"components": document["components"]})
