@@ -21,7 +21,7 @@ import {
 const LINES_SHOWN = 5;
 // The commands that have a page here, each giving its view and id.
 const PAGES = [
-  [/^akb proposals (?:show|approve) (\w+)$/, "proposals"],
+  [/^akb proposals show (\w+)$/, "proposals"],
   [/^akb (?:failures|tickets propose --mode) (\w+)$/, "failures"],
   [/^akb rules (r[0-9a-f]+)$/, "rules"],
   [/^akb docs show (\w+)$/, "documents"],
