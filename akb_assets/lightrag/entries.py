@@ -38,6 +38,7 @@ def wanted_entries(snapshot: Snapshot, secret: bytes) -> dict[str, str]:
 def _sections(entries: list[Entry]) -> list[str]:
     paragraphs = []
     for title, run in groupby(entries, lambda entry: entry.title):
-        paragraphs += [f"## {title}"] * bool(title)
+        if title:
+            paragraphs.append(f"## {title}")
         paragraphs += (f"{entry.terms}\n{entry.text}".strip() for entry in run)
     return paragraphs
