@@ -7,7 +7,8 @@ import os
 import sys
 import tarfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -88,14 +89,22 @@ class _Expanding(io.RawIOBase):
 
 def walk(root: Path, on_error: Callable[[OSError], None], exclude: Path) -> Iterator[Path]:
     """Yield the regular files under `root` in a fixed order, following each link once."""
-    visited = {exclude.resolve()}
+    visited = {_identity(exclude)}
     for folder, subfolders, names in os.walk(root, onerror=on_error, followlinks=True):
-        if (real := Path(folder).resolve()) in visited:
+        if (identity := _identity(Path(folder))) in visited:
             subfolders.clear()
             continue
-        visited.add(real)
+        visited.add(identity)
         subfolders[:] = sorted(set(subfolders) - IGNORED_FOLDERS)
         yield from filter(Path.is_file, (Path(folder, name) for name in sorted(names)))
+
+
+def _identity(folder: Path) -> Hashable:
+    """Not its resolved path, which on macOS keeps whatever letter case it was typed in."""
+    with suppress(OSError):
+        if (status := folder.stat()).st_ino:  # Some network file systems number nothing.
+            return status.st_dev, status.st_ino
+    return folder.resolve()
 
 
 def is_packed(head: bytes) -> bool:

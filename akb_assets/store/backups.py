@@ -81,7 +81,7 @@ def restore(
 ) -> Copied:
     """Verify the backup, then put each of its workspaces in place in one step."""
     marker, is_in_use = _marker_of(folder), _holds_anything(workdir)
-    if folder.resolve() == workdir.resolve():
+    if workdir.exists() and folder.samefile(workdir):
         raise UsageError("The backup and the workdir are the same folder.")
     if is_in_use and not force:
         raise AkbError(

@@ -1,11 +1,13 @@
 """Durable writes, checksums of files, and plain words for a disk that is full."""
 
+import fcntl
 import hashlib
 import os
 import sqlite3
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import xxhash
@@ -56,6 +58,9 @@ def sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+        if sys.platform == "darwin":  # There, fsync leaves the data in the drive's own cache.
+            with suppress(OSError):  # Not every file system can do it.
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     finally:
         os.close(descriptor)
 

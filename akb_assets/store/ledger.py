@@ -32,7 +32,8 @@ class Ledger:
         self._db = sqlite3.connect(path, timeout=BUSY_SECONDS, isolation_level=None)
         try:
             self._db.executescript(
-                "PRAGMA synchronous = FULL; PRAGMA secure_delete = ON; PRAGMA cache_size = -65536"
+                "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON;"  # The second is for macOS.
+                "PRAGMA secure_delete = ON; PRAGMA cache_size = -65536"
             )
             if self._version(path) < len(MIGRATIONS):
                 self._migrate(path)

@@ -83,7 +83,8 @@ class Command:
             finally:
                 # On a time-out or a cancel, what it started goes too.
                 if process.returncode is None:
-                    with suppress(ProcessLookupError):
+                    # macOS refuses to signal a group that holds only zombies.
+                    with suppress(ProcessLookupError, PermissionError):
                         os.killpg(process.pid, signal.SIGKILL)
         if process.returncode:
             said = self._clean(errors.decode(errors="replace")).strip()[-300:]
