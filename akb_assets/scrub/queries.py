@@ -15,6 +15,8 @@ _KEYED = "[\\w-]*(?:key|token|secret|credentials?|pass(?:word|wd|code|phrase))|a
 
 _NAME = f"((?i:{_PASSWORD}|{_PROOF}|{_AMBIGUOUS}|{_KEYED}))"
 _PLAIN = r"[\w~+/=!*@$:-]|\\+/"
+_INNER_ESCAPE = "%(?:2[0-57-9A-Fa-f]|3[0-9A-Ea-e]|[4-7][0-9A-Fa-f])"
+"""Any but %26 and %3F, which open the next parameter."""
 _VARIABLE = re.compile(r"[A-Z_]+|[a-z]+(?:[_-][a-z]+)+|[a-z]+(?:[A-Z][a-z]+)+|:\w+|\$\w+")
 _FILE = re.compile(r".*\.[a-z][a-z0-9]{1,4}")
 
@@ -50,9 +52,9 @@ RULES = [
         _read,
         Reach.IDENTIFIER,
     ),
-    # A URL inside another's query, whose parameters end at %26.
+    # A URL inside another's query.
     KeyRule(
-        rf"%(?:3[Ff]|26){_NAME}%3[Dd]{_value('%(?:2[0-57-9A-Fa-f]|[3-7][0-9A-Fa-f])')}",
+        rf"%(?:3[Ff]|26){_NAME}%3[Dd]{_value(_INNER_ESCAPE)}",
         _read,
         Reach.IDENTIFIER,
     ),
