@@ -50,8 +50,8 @@ _PUBLISHED = {
         "documents passages rules contradictions"
     ).split()
 } | {
-    "episodes": "SELECT cell_id, scrubbed_episodes.* FROM scrubbed_episodes "
-    "JOIN cell_members USING (episode_id)",
+    "episodes": "SELECT cell_id, scrubbed_episodes.* EXCLUDE (own_outcome, seq, borrowed, terms) "
+    "FROM scrubbed_episodes JOIN cell_members USING (episode_id)",
     "occurrences": "SELECT mode_id, episode_id, turn, worked, wasted_tokens, wasted_usd "
     "FROM occurrences",
 }

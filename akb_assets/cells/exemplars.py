@@ -14,17 +14,17 @@ MOMENT_TOKENS = 280
 ENOUGH_COVERAGE = 0.97
 CANDIDATES_FOR_MODE = 12
 
-CELL_MODES = """
+_CELL_MODES = """
     SELECT cell_id, mode_id, count(DISTINCT episode_id) AS support, bool_or(worked) AS has_recovery
     FROM occurrences JOIN cell_members USING (episode_id)
     SEMI JOIN (SELECT id AS mode_id FROM failure_modes WHERE status != 'muted') USING (mode_id)
     GROUP BY ALL"""
 
 # Where a mode has a recovery in the cell, only an episode that recovered shows it.
-SHOWABLE = """
+_SHOWABLE = """
     SELECT cell_id, episode_id, outcome, support,
         (mode_id, turn, step, result_turn, remedy_step, retry_step, worked, message) AS moment, mode_id
-    FROM occurrences JOIN cell_members USING (episode_id) JOIN cell_modes USING (cell_id, mode_id)
+    FROM {} JOIN cell_members USING (episode_id) JOIN cell_modes USING (cell_id, mode_id)
     JOIN scrubbed_episodes USING (episode_id) WHERE worked OR NOT has_recovery
     QUALIFY row_number() OVER (PARTITION BY episode_id, mode_id ORDER BY turn, step) = 1"""
 
@@ -65,9 +65,14 @@ class _Group:
     member: str
 
 
+def find_showable(warehouse: Warehouse, occurrences: str = "occurrences") -> None:
+    """Leave in `showable` the moments at which an episode could show each of its modes."""
+    warehouse.replace("showable", _SHOWABLE.format(occurrences), temporary=True)
+
+
 def choose_exemplars(warehouse: Warehouse) -> dict[str, list[Pick]]:
-    warehouse.replace("cell_modes", CELL_MODES)
-    warehouse.replace("showable", SHOWABLE, temporary=True)
+    warehouse.replace("cell_modes", _CELL_MODES)
+    find_showable(warehouse)
     candidates: dict[str, list[Pick]] = defaultdict(list)
     for cell_id, episode_id, outcome, moments in warehouse.rows(_CANDIDATES):
         candidates[cell_id].append(Pick(episode_id, outcome, [Moment(*each) for each in moments]))

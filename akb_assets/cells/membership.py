@@ -64,12 +64,12 @@ def build_cells(warehouse: Warehouse, ledger: Ledger, listed_topics: list[str]) 
 
 def _discover_topics(warehouse: Warehouse, ledger: Ledger, listed_topics: list[str]) -> None:
     """Topics are pinned once found, so that cells keep their ids as the data grows."""
-    unnamed = f"FROM episode_facts WHERE {_NAMED_TOPIC} IS NULL"
+    unnamed = f"FROM scrubbed_episodes WHERE {_NAMED_TOPIC} IS NULL"
     topics = [Topic(**topic) for topic in ledger.pins("topic").values()]
     sample = warehouse.rows(
         f"SELECT terms {unnamed} ORDER BY md5(episode_id) LIMIT {DISCOVERY_SAMPLE}"
     )
-    named = warehouse.rows(f"SELECT DISTINCT {_NAMED_TOPIC} FROM episode_facts")
+    named = warehouse.rows(f"SELECT DISTINCT {_NAMED_TOPIC} FROM scrubbed_episodes")
     taken = {DEFAULT_TOPIC, *listed_topics, *(name for (name,) in named if name)}
     if sample and (new := discover([terms for (terms,) in sample], topics, taken)):
         with ledger.transaction():
@@ -81,7 +81,7 @@ def _discover_topics(warehouse: Warehouse, ledger: Ledger, listed_topics: list[s
         warehouse.set_state("topics", digest(topics))
     warehouse.run(
         "DELETE FROM discovered_topics "
-        "WHERE (episode_id, seq) NOT IN (SELECT (episode_id, seq) FROM episode_facts)"
+        "WHERE (episode_id, seq) NOT IN (SELECT (episode_id, seq) FROM scrubbed_episodes)"
     )
     while lot := warehouse.rows(
         f"SELECT episode_id, seq, terms FROM ({unnamed}) "

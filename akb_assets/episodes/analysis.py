@@ -33,14 +33,18 @@ class EpisodeFacts(Struct, gc=False, kw_only=True):
     episode_id: str
     seq: int
     borrowed: list[int]
+    borrowed_turns: int
     parent_id: str | None
     task_id: str | None
+    task: str | None
     request: str
     """Its opening words."""
     request_key: str | None
     project: str | None
     model: str | None
     own_outcome: str
+    outcome: str
+    """The build overrules it with a late one."""
     started_at: datetime | None
     ended_at: datetime | None
     skill_id: str | None
@@ -81,7 +85,12 @@ class StepFacts(Struct, gc=False):
     signature: str | None
 
 
-TABLES = {"episode_facts": EpisodeFacts, "steps": StepFacts, "findings": Finding, "traits": Trait}
+TABLES: dict[str, type] = {
+    "scrubbed_episodes": EpisodeFacts,
+    "steps": StepFacts,
+    "findings": Finding,
+    "traits": Trait,
+}
 
 
 class Pending(NamedTuple):
@@ -106,7 +115,7 @@ def analyse(lot: Lot) -> dict[str, pa.Table]:
 
 @dataclass
 class Analysis:
-    """Rows for the warehouse; each field is named after its table."""
+    """Rows for the warehouse, in the order of `TABLES`."""
 
     episode_facts: list[EpisodeFacts] = field(default_factory=list)
     steps: list[StepFacts] = field(default_factory=list)
@@ -114,7 +123,8 @@ class Analysis:
     traits: list[Trait] = field(default_factory=list)
 
     def tables(self) -> dict[str, pa.Table]:
-        return {name: table_of(shape, getattr(self, name)) for name, shape in TABLES.items()}
+        rows = (self.episode_facts, self.steps, self.findings, self.traits)
+        return dict(zip(TABLES, map(table_of, TABLES.values(), rows), strict=True))
 
     def add(
         self, episode: Episode, taxonomy: Taxonomy, borrowed: Collection[int] = (), seq: int = 0
@@ -140,6 +150,7 @@ class Analysis:
         usage, placement = episode.usage or Usage(), place(steps)
         listed, project = listed_topic(request, taxonomy), _as_topic(episode.project)
         actions = list(dict.fromkeys(step.action.label for step in steps))
+        key = request_key(request)
         self.steps += owned
         self.findings += findings
         self.traits += traits_of(episode, steps, request)
@@ -148,13 +159,16 @@ class Analysis:
                 episode_id=episode.episode_id,
                 seq=seq,
                 borrowed=sorted(borrowed),
+                borrowed_turns=len(borrowed),
                 parent_id=episode.parent_id,
                 task_id=episode.task_id,
+                task=key if episode.task_id is None else episode.task_id,
                 request=_opening(request),
-                request_key=request_key(request),
+                request_key=key,
                 project=episode.project,
                 model=episode.model,
                 own_outcome=episode.outcome,
+                outcome=episode.outcome,
                 started_at=episode.started_at,
                 ended_at=episode.ended_at,
                 skill_id=episode.skill_id,

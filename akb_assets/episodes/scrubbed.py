@@ -20,12 +20,12 @@ _LATEST = """
     SELECT episode_id, max(seq) AS seq, coalesce(any_value(turns), []) AS borrowed
     FROM raw_episodes LEFT JOIN borrowed_turns USING (episode_id) GROUP BY episode_id"""
 _PLACES = "list((segment, row, from_turn, sha256) ORDER BY part)"
-_SCRUBBED = """
-    SELECT episode_id, coalesce(late.outcome, own_outcome) AS outcome,
-        coalesce(task_id, request_key) AS task,
-        episode_facts.* EXCLUDE (episode_id, own_outcome, seq, borrowed, terms),
-        len(borrowed) AS borrowed_turns
-    FROM episode_facts LEFT JOIN late_outcomes AS late USING (episode_id)"""
+_LATE_OUTCOMES = """
+    UPDATE scrubbed_episodes AS held SET outcome = due FROM (
+        SELECT episode_id, coalesce(late.outcome, own_outcome) AS due
+        FROM scrubbed_episodes AS own LEFT JOIN late_outcomes AS late USING (episode_id)
+        WHERE own.outcome != due) AS changed
+    WHERE held.episode_id = changed.episode_id"""
 
 
 def analyse_new(
@@ -36,7 +36,7 @@ def analyse_new(
         for table, rows in Analysis().tables().items():
             warehouse.append(table, rows)
         warehouse.replace("latest", _LATEST, temporary=True)
-        outdated = "FROM episode_facts ANTI JOIN latest USING (episode_id, seq, borrowed)"
+        outdated = "FROM scrubbed_episodes ANTI JOIN latest USING (episode_id, seq, borrowed)"
         warehouse.replace("outdated", f"SELECT episode_id {outdated}", temporary=True)
         for table in TABLES if warehouse.count("outdated") else ():
             warehouse.run(f"DELETE FROM {table} WHERE episode_id IN (FROM outdated)")
@@ -45,7 +45,7 @@ def analyse_new(
             f"""SELECT row_number() OVER (ORDER BY min(raw.seq)) AS position, episode_id,
                     any_value(latest.seq) AS seq, any_value(borrowed) AS borrowed,
                     {_PLACES} AS places
-                FROM latest ANTI JOIN episode_facts USING (episode_id)
+                FROM latest ANTI JOIN scrubbed_episodes USING (episode_id)
                 JOIN raw_episodes AS raw USING (episode_id) GROUP BY episode_id ORDER BY position""",
             temporary=True,
         )
@@ -61,8 +61,8 @@ def analyse_new(
         with warehouse.transaction():
             for table, rows in tables.items():
                 warehouse.append(table, rows)
-        progress.advance(len(tables["episode_facts"]))
-    warehouse.replace("scrubbed_episodes", _SCRUBBED)
+        progress.advance(len(tables["scrubbed_episodes"]))
+    warehouse.run(_LATE_OUTCOMES)
     return pending
 
 

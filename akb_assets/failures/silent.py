@@ -44,15 +44,18 @@ _RUNS = """
 # `departs` marks a run that shows the pattern. The runs of a stratum that have no row for a
 # pattern depart from it if the pattern is an omission, and otherwise do not.
 _SHOWN = """
-    WITH traited AS (FROM traits JOIN compared_runs USING (episode_id)),
+    WITH traited AS NOT MATERIALIZED (FROM traits JOIN compared_runs USING (episode_id)),
     size AS (SELECT within, stratum, count(*) AS runs FROM compared_runs GROUP BY ALL),
-    present AS (
-        SELECT *, count(*) OVER (PARTITION BY within, stratum, facet, subject) / runs AS share
-        FROM traited JOIN size USING (within, stratum)
+    done AS (
+        FROM traited
         WHERE facet IN ('look', 'act', 'run', 'gave_up') OR (facet = 'order' AND NOT within)),
+    shares AS (
+        SELECT within, stratum, facet, subject, count(*) / any_value(runs) AS share
+        FROM done JOIN size USING (within, stratum) GROUP BY ALL),
+    present AS (FROM done JOIN shares USING (within, stratum, facet, subject)),
     given AS (
         SELECT episode_id, failed, stratum, facet, subject, min(turn) AS turn,
-            string_agg(value, chr(10) ORDER BY value) AS value
+            list_sort(list(value)) AS value
         FROM traited WHERE within AND facet IN ('argument', 'times') GROUP BY ALL),
     tally AS (
         SELECT stratum, facet, subject, value, count(*) AS runs FROM given GROUP BY ALL),
@@ -78,11 +81,10 @@ _STRATA = """
         FROM compared_runs GROUP BY ALL),
     counted AS (
         SELECT pattern, subject, within, stratum,
-            count(DISTINCT episode_id) FILTER (departs) AS off,
-            count(DISTINCT episode_id) FILTER (departs AND failed) AS off_failed,
-            count(DISTINCT episode_id) FILTER (NOT departs) AS kept,
-            count(DISTINCT episode_id) FILTER (NOT departs AND failed) AS kept_failed
-        FROM shown GROUP BY ALL)
+            count(*) FILTER (departs) AS off, count(*) FILTER (departs AND failed) AS off_failed,
+            count(*) FILTER (NOT departs) AS kept,
+            count(*) FILTER (NOT departs AND failed) AS kept_failed
+        FROM (SELECT DISTINCT * EXCLUDE (turn) FROM shown) GROUP BY ALL)
     SELECT * FROM (
         SELECT pattern, subject, within, stratum,
             if(pattern = 'omits', runs - kept, off)::BIGINT AS exposed,

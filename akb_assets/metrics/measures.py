@@ -1,7 +1,7 @@
 """M1.1 to M1.4. They are this project's own definitions; docs/concepts.md explains them."""
 
 from akb_assets.cells.excerpts import Moment, find_message
-from akb_assets.cells.exemplars import SHOWABLE
+from akb_assets.cells.exemplars import find_showable
 from akb_assets.failures.grouping import grouping_sql
 from akb_assets.knowledge import Cell, Check, Exemplar
 from akb_assets.store.warehouse import Warehouse
@@ -19,6 +19,13 @@ _NOT_ENOUGH = "not enough data: "
 
 # Sub-agents go with their session, and runs of a task with each other.
 _FIFTH = "md5_number_lower(coalesce(task_id, parent_id, episode_id)) % 5"
+
+# The exemplars, and from each cell as many episodes again at random.
+_PICKED = """
+    SELECT unnest($ids::VARCHAR[]) AS episode_id, false AS by_chance
+    UNION ALL
+    SELECT episode_id, true FROM cell_members JOIN cell_documents USING (cell_id)
+    QUALIFY row_number() OVER (PARTITION BY cell_id ORDER BY sha256(episode_id)) <= exemplars"""
 
 
 def judged(name: str, value: float | None, threshold: float, note: str, enough: bool) -> Check:
@@ -47,9 +54,8 @@ def attribution(warehouse: Warehouse, listed_topics: list[str]) -> Check:
 
 def compression(warehouse: Warehouse) -> Check:
     before = warehouse.value("SELECT coalesce(sum(text_tokens), 0) FROM cells")
-    after, cells = warehouse.rows("SELECT coalesce(sum(tokens), 0), count(*) FROM cell_documents")[
-        0
-    ]
+    after = warehouse.value("SELECT coalesce(sum(tokens), 0) FROM cell_documents")
+    cells = warehouse.count("cell_documents")
     note = f"{before:,} tokens in the episodes, {after:,} in {cells} cells (both estimated)"
     enough = before > ENOUGH_TOKENS_A_CELL * cells
     return judged(COMPRESSION, before / after if after else None, 20, note, enough)
@@ -84,16 +90,16 @@ def retention(warehouse: Warehouse, min_support: int) -> Check:
 
 
 def fidelity(warehouse: Warehouse, cells: list[Cell]) -> Check:
-    warehouse.replace("showable", SHOWABLE, temporary=True)
     exemplars = {each.episode_id: each for cell in cells for each in cell.exemplars}
+    warehouse.replace("picked", _PICKED, temporary=True, ids=list(exemplars))
+    find_showable(warehouse, "occurrences SEMI JOIN picked USING (episode_id)")
     honest = {cell.cell_id for cell in cells if _weights_give_success_rate(cell)}
     shown = {
         (cell_id, moment[0]): support
         for cell_id, episode_id, support, moment, retry_turn in warehouse.rows(
             """SELECT cell_id, showable.episode_id, support, moment, steps.turn FROM showable
             LEFT JOIN steps ON steps.episode_id = showable.episode_id AND step = moment[6]
-            WHERE showable.episode_id IN (SELECT unnest($ids::VARCHAR[]))""",
-            ids=list(exemplars),
+            WHERE showable.episode_id IN (SELECT episode_id FROM picked WHERE NOT by_chance)"""
         )
         if cell_id in honest and _shows(exemplars[episode_id], Moment(*moment), retry_turn)
     }
@@ -101,11 +107,9 @@ def fidelity(warehouse: Warehouse, cells: list[Cell]) -> Check:
     if not total:
         return judged(FIDELITY, None, 0.9, "there are no failure modes to show", False)
     by_chance = warehouse.value(
-        """WITH picked AS (
-            SELECT episode_id FROM cell_members JOIN cell_documents USING (cell_id)
-            QUALIFY row_number() OVER (PARTITION BY cell_id ORDER BY sha256(episode_id)) <= exemplars)
-        SELECT coalesce(sum(support), 0) FROM (
-            SELECT DISTINCT cell_id, mode_id, support FROM showable SEMI JOIN picked USING (episode_id))"""
+        """SELECT coalesce(sum(support), 0) FROM (
+            SELECT DISTINCT cell_id, mode_id, support FROM showable JOIN picked USING (episode_id)
+            WHERE by_chance)"""
     )
     note = (
         f"{len(exemplars)} exemplars show {sum(shown.values())} of {total} in mode support; "

@@ -11,7 +11,7 @@ from akb_assets.knowledge import Check, FailureMode
 from akb_assets.skills import library
 from akb_assets.skills.document import rules_in, unified_diff
 from akb_assets.skills.effect import skill_effect
-from akb_assets.skills.retirement import has_stopped
+from akb_assets.skills.retirement import stopped_modes
 from akb_assets.skills.rewriting import local_rewrite
 from akb_assets.skills.routing import route
 from akb_assets.skills.rules import rule_text
@@ -66,12 +66,9 @@ def draft_skills(
         cited = {rule.mode_id: name for name, text in texts.items() for rule in rules_in(text)}
         scopes = find_scopes(warehouse, log, modes)
         ruled = [mode for mode in modes if rule_text(mode, scopes[mode.id], limits)]
-        stopped = {
-            mode.id
-            for mode in modes
-            if (mode in ruled or mode.id in cited)
-            and (mode.status == "muted" or has_stopped(warehouse, ledger, mode, cited.get(mode.id)))
-        }
+        with_rule = [mode for mode in modes if mode in ruled or mode.id in cited]
+        stopped = stopped_modes(warehouse, ledger, with_rule, cited)
+        stopped |= {mode.id for mode in with_rule if mode.status == "muted"}
         drafts = list(_rollbacks(warehouse, ledger, current, scrub))
     routed = route(warehouse, [m for m in ruled if m.id not in stopped], texts, scopes, limits)
     retired = {each for each in stopped if _RETIRE + each not in seen}

@@ -22,7 +22,9 @@ from akb_assets.store.ledger import NewerFormatError
 FORMAT_VERSION = 1
 ROW_GROUP_BYTES = MIB
 """Small, since reading one episode means unpacking its whole group."""
-ZSTD_LEVEL = 3
+SHORT_ROW_BYTES = 16_000
+ZSTD_LEVEL, ZSTD_LEVEL_OF_SHORT_ROWS = 3, 9
+"""Short episodes cost so much more to read, byte for byte, that packing them harder is not felt."""
 
 
 class DamagedSegmentError(AkbError):
@@ -71,11 +73,12 @@ def segment_path(folder: Path, segment: int | str) -> Path:
 def write_segment(folder: Path, rows: Sequence[Row]) -> Path:
     """Write the rows, durably, to a new file in `folder`."""
     path = segment_path(folder, uuid.uuid4().hex)
+    are_short = sum(len(row.body) for row in rows) < SHORT_ROW_BYTES * len(rows)
     with pq.ParquetWriter(
         path,
         _SCHEMA,
         compression="zstd",
-        compression_level=ZSTD_LEVEL,
+        compression_level=ZSTD_LEVEL_OF_SHORT_ROWS if are_short else ZSTD_LEVEL,
         use_dictionary=False,
         write_statistics=False,
         write_page_checksum=True,

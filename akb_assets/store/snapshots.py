@@ -59,7 +59,7 @@ def write_snapshot(warehouse: Warehouse, workspace: Workspace, tables: dict[str,
     quoted = str(path).replace("'", "''")
     _remove_unpublished(workspace)
     try:
-        warehouse.run(f"ATTACH '{quoted}' AS snapshot (BLOCK_SIZE 16384)")
+        warehouse.run(f"ATTACH '{quoted}' AS snapshot")
         with warehouse.transaction():
             for table, query in tables.items():
                 warehouse.run(f"CREATE TABLE snapshot.{table} AS {query}")

@@ -14,6 +14,8 @@ CONNECTION_CONFIG: dict[str, Any] = {
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
     "memory_limit": "2GB",
+    # The smallest at which DuckDB still packs integers. Larger ones are often left half empty.
+    "default_block_size": 65536,
 }
 DAMAGE = (duckdb.IOException, duckdb.SerializationException, duckdb.FatalException)
 

@@ -96,7 +96,7 @@ def test_a_rollback_holds_until_the_cells_episodes_change(akb, tmp_path):
     ("tampering", "check"),
     [
         ("UPDATE findings SET message = 'mail ana@example.org'", "nothing left to scrub"),
-        ("INSERT INTO episode_facts FROM episode_facts LIMIT 1", "counts reconcile"),
+        ("INSERT INTO scrubbed_episodes FROM scrubbed_episodes LIMIT 1", "counts reconcile"),
     ],
 )
 def test_a_blocking_check_leaves_the_last_snapshot_in_place(built, tampering, check):
