@@ -1,19 +1,22 @@
-"""A build of many generated episodes against a tenth as many, and what an increment costs."""
+"""Many generated episodes against fewer: a build, an increment, the disk and every read."""
 
 import argparse
 import json
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import msgspec
 
 from akb_assets.sample.generator import generate
+from benchmarks import interfaces
 from benchmarks.harness import AKB, measure, print_table, scratch, size_of
 
 SEED = 11
 EPISODES_A_FILE = 10_000
+FEW_EPISODES = 1000
 
 
 def write_episodes(job: tuple[Path, int, int]) -> None:
@@ -39,26 +42,25 @@ def knowledge(workdir: Path) -> list[object]:
     return [[cell | {"version": 0} for cell in cells], modes]
 
 
-def at_size(folder: Path, count: int, compare_knowledge: bool) -> list[object]:
+def at_size(folder: Path, count: int) -> list[object]:
     traces, more, workdir = folder / "traces", folder / "more", folder / "workdir"
     write_range(traces, 0, count)
     write_range(more, count, count + count // 100)
     full = measure([*AKB, "build", traces, "--workdir", workdir])
     stored = size_of(workdir) / size_of(traces)
     added = measure([*AKB, "build", more, "--workdir", workdir])
+    stored_then = size_of(workdir) / (size_of(traces) + size_of(more))
     idle = measure([*AKB, "build", "--workdir", workdir])
     dagster = measure([sys.executable, "-c", "import dagster"])
-    same = ""
-    if compare_knowledge:
-        stepwise = knowledge(workdir)
-        for path in list(workdir.rglob("*.duckdb")):
-            path.unlink()
-        measure([*AKB, "build", "--workdir", workdir])
-        same = "yes" if knowledge(workdir) == stepwise else "NO"
+    stepwise = knowledge(workdir)
+    for path in list(workdir.rglob("*.duckdb")):
+        path.unlink()
+    measure([*AKB, "build", "--workdir", workdir])
     return [
         *(f"{count:,}", f"{size_of(traces) / 1e6:,.0f}", f"{full.seconds:.0f}"),
-        *(f"{max(full.peak_mb, added.peak_mb):,.0f}", f"{stored:.0%}"),
-        *(f"{added.seconds:.1f} s, {added.seconds / full.seconds:.0%}", same),
+        *(f"{max(full.peak_mb, added.peak_mb):,.0f}", f"{stored:.1%}, {stored_then:.1%}"),
+        f"{added.seconds:.1f} s, {added.seconds / full.seconds:.1%}",
+        "yes" if knowledge(workdir) == stepwise else "NO",
         f"{idle.seconds:.2f} s, {idle.seconds / dagster.seconds:.1f} times",
     ]
 
@@ -66,17 +68,19 @@ def at_size(folder: Path, count: int, compare_knowledge: bool) -> list[object]:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=1_000_000)
-    count = parser.parse_args(arguments).episodes
+    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the workdirs")
+    asked = parser.parse_args(arguments)
     headings = (
-        *("Episodes", "Input MB", "Build, s", "Peak MB", "Disk over input", "Adding 1%"),
-        *("Same as from nothing", "Nothing new, against `import dagster`"),
+        *("Episodes", "Input MB", "Build, s", "Peak MB", "Disk over input, and after adding"),
+        *("Adding 1%", "Same as from nothing", "Nothing new, against `import dagster`"),
     )
-    rows = []
-    for size in (count // 10, count):
-        with scratch() as folder:
-            rows.append(at_size(folder, size, compare_knowledge=size < count))
+    sizes, rows = (FEW_EPISODES, asked.episodes // 10, asked.episodes), []
+    with nullcontext(asked.keep) if asked.keep else scratch() as folder:
+        for size in sizes:
+            rows.append(at_size(folder / str(size), size))
             print(rows[-1], file=sys.stderr)
-    print_table("Scale", headings, rows)
+        print_table("Scale", headings, rows)
+        interfaces.compare(*(folder / str(size) / "workdir" for size in sizes[::2]))
 
 
 if __name__ == "__main__":
