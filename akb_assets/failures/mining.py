@@ -40,8 +40,19 @@ class _Merge(Struct):
     target_id: str
 
 
-# A silent failure wastes its whole run. A value enters an attempt's wording where several tasks and
-# nearly all its cures share it, or where it is the very thing that the mode is about.
+# A value enters an attempt's wording where several tasks and nearly all its cures share it, or
+# where it is the very thing that the mode is about.
+_SHARED_VALUES = """
+    WITH found AS NOT MATERIALIZED (FROM findings JOIN mode_signatures USING (kind, signature)),
+    tries AS (SELECT own_id, attempt, count(*) FILTER (worked) AS cures FROM found GROUP BY ALL)
+    SELECT own_id, attempt, filler, true AS is_shared
+    FROM found JOIN scrubbed_episodes USING (episode_id) JOIN tries USING (own_id, attempt)
+    WHERE filler != '' GROUP BY own_id, attempt, filler, cures
+    HAVING (count(DISTINCT coalesce(task, episode_id)) > 1
+            AND count(*) FILTER (worked) >= 0.8 * greatest(cures, 1))
+        OR bool_and(contains(mode_signature, value) AND filler = ' ' || value || '`')"""
+
+# A silent failure wastes its whole run.
 _OCCURRENCES = """
     WITH before AS (
         SELECT episode_id, silent.signature, arg_max(action, step) AS previous_action
@@ -56,19 +67,12 @@ _OCCURRENCES = """
             tokens AS wasted_tokens, cost_usd AS wasted_usd
         FROM silent_occurrences JOIN mode_signatures USING (signature)
         LEFT JOIN before USING (episode_id, signature)
-        JOIN scrubbed_episodes USING (episode_id) WHERE kind = 'silent'),
-    tries AS (SELECT own_id, attempt, count(*) FILTER (worked) AS cures FROM found GROUP BY ALL),
-    shared AS (
-        SELECT own_id, attempt, filler, true AS is_shared
-        FROM found JOIN scrubbed_episodes USING (episode_id) JOIN tries USING (own_id, attempt)
-        WHERE filler != '' GROUP BY own_id, attempt, filler, cures
-        HAVING (count(DISTINCT coalesce(task, episode_id)) > 1
-                AND count(*) FILTER (worked) >= 0.8 * greatest(cures, 1))
-            OR bool_and(contains(mode_signature, value) AND filler = ' ' || value || '`'))
+        JOIN scrubbed_episodes USING (episode_id) WHERE kind = 'silent')
     SELECT coalesce(target_id, own_id) AS mode_id, found.* REPLACE (
         if(is_shared, replace(attempt, slot, filler), attempt) AS attempt,
         if(is_shared, replace(advice, slot, filler), advice) AS advice)
-    FROM found LEFT JOIN merges USING (own_id) LEFT JOIN shared USING (own_id, attempt, filler)"""
+    FROM found LEFT JOIN merges USING (own_id)
+    LEFT JOIN shared_values USING (own_id, attempt, filler)"""
 
 
 def mine(warehouse: Warehouse, pins: curation.Pins, min_support: int) -> list[FailureMode]:
@@ -84,6 +88,8 @@ def mine(warehouse: Warehouse, pins: curation.Pins, min_support: int) -> list[Fa
                 SELECT 'silent', name, name FROM (SELECT unnest($silent::VARCHAR[]) AS name))""",
             silent=list(patterns),
         )
+        # In one query, DuckDB takes this for the large side and holds all occurrences in memory.
+        warehouse.replace("shared_values", _SHARED_VALUES, temporary=True)
         warehouse.replace("occurrences", _OCCURRENCES)
         trend = trends(warehouse)
         modes = [
