@@ -51,7 +51,7 @@ def describe(app: FastAPI) -> dict[str, Any]:
             _add_policy(operation, route.policy)
             if example := examples.get(f"{method} {route.path_format}"):
                 success = operation["responses"][str(route.status_code or 200)]
-                success["content"]["application/json"]["example"] = example
+                success["content"]["application/json"].setdefault("example", example)
     return document
 
 
