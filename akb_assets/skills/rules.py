@@ -173,8 +173,8 @@ def _steps(mode: FailureMode, scope: Scope | None) -> list[str]:
         # A command that was seen to work in only one of the mode's topics may be that project's.
         if len(best) == 1 and len(local) > 1:
             [(topic, (words, recovery))] = best.items()
-            elsewhere = (r for t, each in scope.recoveries.items() if t != topic for r in each)
-            if words.endswith("instead") and all(r.action != recovery.action for r in elsewhere):
+            in_all = sum(each.worked for each in mode.recoveries if each.action == recovery.action)
+            if words.endswith("instead") and in_all <= recovery.worked:
                 return [f"in `{topic}` tasks, {_counted(words, recovery)}"]
     return ["; or ".join(_counted(*each) for each in overall[:2])] if overall else []
 

@@ -124,6 +124,13 @@ def test_one_projects_command_is_not_stated_for_all():
     assert "in `shop` tasks, run `tox` instead" in rule
 
 
+@pytest.mark.parametrize(("worked_there", "is_scoped"), [(9, True), (7, False)])
+def test_a_command_is_one_topics_only_if_it_never_worked_elsewhere(worked_there, is_scoped):
+    there = [replace(MISSING.recoveries[0], worked=worked_there)]
+    rule = rule_text(MISSING, Scope(MISSING.id, recoveries={"algebra": there, "shop": []}))
+    assert ("in `algebra` tasks" in rule) is is_scoped
+
+
 def test_a_silent_mode_is_scoped_and_called_an_association():
     rule = rule_text(OMISSION, Scope(OMISSION.id, is_act=True))
     assert "- When: the request asks for what `send_money` does." in rule

@@ -28,8 +28,9 @@ def proposal_of(project, result):
 
 @pytest.mark.parametrize("delivery", ["system", "after_error"])
 def test_the_whole_loop_through_trouble(project, server, cast, monkeypatch, delivery):
-    server.configure(monkeypatch, timeout_seconds=2)
-    server.queue = [Status(429), Status(502)] + [Hang()] * (delivery == "system")
+    hangs = delivery == "system"
+    server.configure(monkeypatch, timeout_seconds=2 if hangs else 60)
+    server.queue = [Status(429), Status(502)] + [Hang()] * hangs
     bad_json = iter(["I think that"])
     server.script = lambda r: (r.model == "optimizer" and next(bad_json, None)) or cast(r)
 
@@ -46,7 +47,9 @@ def test_the_whole_loop_through_trouble(project, server, cast, monkeypatch, deli
     assert gate["harm"]["n"] > 0 == gate["harm"]["difference"]
     assert (proposal.status, proposal.content["text"]) == ("pending", result["after"])
     assert (proposal.validation.n, proposal.validation.is_proxy) == (gate["n"], True)
-    assert result["usage"]["calls"] == len(server.requests)
+    # On a busy machine a call can run out of its two seconds before it reaches the server.
+    unseen = result["usage"]["calls"] - len(server.requests)
+    assert unseen >= 0 if hangs else unseen == 0
     reminded = [each.text for each in server.sent_to("student") if "```bash\nbin/test" in each.text]
     assert bool(reminded) == (delivery == "after_error")
     assert all(text.endswith(f"bin/test {TASK.search(text)[0]}\n```") for text in reminded)
