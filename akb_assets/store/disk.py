@@ -28,7 +28,10 @@ class DiskFullError(AkbError):
 
 
 def is_disk_full(error: BaseException | None) -> bool:
-    while error:
+    # The chain is a circle where a wrapped error has been raised again in its wrapper's place.
+    seen = set()
+    while error and id(error) not in seen:
+        seen.add(id(error))
         if any(words in str(error) for words in _FULL) or (
             isinstance(error, sqlite3.Error)
             and getattr(error, "sqlite_errorname", "") in _NO_ROOM_FOR_WAL

@@ -7,6 +7,7 @@ import dagster as dg
 import duckdb
 import pytest
 
+from akb_assets.build import Build
 from akb_assets.dagster_home import dagster_home
 from akb_assets.definitions import defs
 from akb_assets.defs.automation import new_traces, nightly_build
@@ -108,6 +109,12 @@ def test_a_blocking_check_leaves_the_last_snapshot_in_place(built, tampering, ch
 
     assert check in result.stderr and "ana@" not in result.output
     assert pointer_of(built.workspace) == before
+
+
+def test_a_stage_that_raises_ends_the_build_with_its_own_error(built, monkeypatch):
+    monkeypatch.setattr(Build, "cells", lambda _: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        built.run("build", "--force")
 
 
 def test_the_ui_job_shares_the_history_and_describes_its_tables(built, monkeypatch):
