@@ -40,3 +40,11 @@ def test_it_is_silent_and_harmless_otherwise(akb, event, options):
 def test_check_shows_what_is_wrong(akb):
     result = hook(akb, {}, "--check", "--workspace", "Not A Name")
     assert result.exit_code == 1 and "workspace name" in result.output
+
+
+def test_the_rule_is_worded_for_the_command_that_failed(built):
+    for proposal in built.items("proposals", "list", "--pending"):
+        built.run("proposals", "approve", proposal["id"])
+    event = {"error": "bash: pytest: command not found", "tool_input": {"command": "pytest t/a.py"}}
+    reply = json.loads(hook(built, event, "--check").output)["hookSpecificOutput"]
+    assert "\nuv run pytest t/a.py\n" in reply["additionalContext"]
