@@ -1,10 +1,9 @@
-"""Measures search on SciFact, which questions are declined, and search over 100,000 passages.
+"""Measures search on SciFact, answers to questions and scenarios, and the speed of search.
 
-python -m benchmarks.search [relevance] [declining] [speed] [--hybrid] [--keep DIR]
+python -m benchmarks.search [relevance] [declining] [scenarios] [speed] [--hybrid] [--keep DIR]
 """
 
 import argparse
-import csv
 import gzip
 import json
 import math
@@ -18,9 +17,11 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from akb_assets.answers.asking import answer_to
+from akb_assets.answers.deciding import decide
 from akb_assets.search.indexing import update_index
 from akb_assets.search.searching import Searcher
 from akb_assets.search.terms import TOKENIZER, any_of, terms_of, words_in
@@ -32,6 +33,14 @@ NDCG_TARGETS = {"off": 0.68, "local": 0.72}
 LEAST_SHARE, MOST_RATIO = 0.9, 2
 PASSAGES, TIMED_QUERIES = 100_000, 50
 POLICIES = ("runbooks-pagerduty", "tau-bench/airline", "tau-bench/retail", "tau2-bench/telecom")
+SAMPLE = Path(__file__).parents[1] / "data/sample/documents"
+QUESTIONS = {
+    "questions.tsv": POLICIES,
+    "questions_other.tsv": ("sample", "skills-superpowers"),
+    "questions_held_out.tsv": POLICIES,
+}
+SCENARIOS, VERDICTS = ("scenarios.tsv", "scenarios_held_out.tsv"), ("allowed", "denied")
+SEARCHES = {"off": "keyword", "local": "hybrid"}
 
 
 def added(workdir: Path, *paths: Path) -> Searcher:
@@ -76,33 +85,73 @@ def relevance(folder: Path, hybrid: bool) -> bool:
         settings = settings_for(workdir, embeddings)
         update_index(settings, searcher.workspace)
         train, test = (ndcg(searcher, settings, split) for split in ("train", "test"))
-        name = "keyword" if embeddings == "off" else "hybrid"
-        rows.append((name, f"{train:.3f}", f"{test:.3f}", target))
+        rows.append((SEARCHES[embeddings], f"{train:.3f}", f"{test:.3f}", target))
         is_met &= test >= target
     print_table("SciFact nDCG@10", ("Search", "Train (tuned on)", "Test", "Target"), rows)
     return is_met
 
 
-def declining(folder: Path, _: bool) -> bool:
-    workdir = folder / "policies"
-    searcher = added(workdir, *(corpus() / "documents" / name for name in POLICIES))
-    lines = Path(__file__).with_name("questions.tsv").read_text().splitlines()
-    labelled = [row for row in csv.reader(lines, delimiter="\t") if not row[0].startswith("#")]
-    settings, rows = settings_for(workdir), []
-    for name, questions in (("Tuning", labelled[::2]), ("Held out", labelled[1::2])):
-        asked, answered, right = Counter[str](), Counter[str](), 0
-        for kind, question, *pattern in questions:
-            citations = answer_to(settings, searcher, question).citations
-            asked[kind] += 1
-            answered[kind] += bool(citations)
-            right += bool(pattern and citations and re.search(pattern[0], citations[0].quote, re.S))
-        declined, total = asked - answered, asked["answerable"]
-        shares = [f"{declined[kind]} of {asked[kind]}" for kind in ("unanswerable", "nonsense")]
-        rows.append((name, f"{answered['answerable']} of {total}", f"{right} of {total}", *shares))
-    headings = ("Set", "Answered", "Answered rightly", "Unanswerable declined", "Nonsense declined")
-    print_table("Questions, with no model", headings, rows)
-    refused = (declined["unanswerable"] + declined["nonsense"]) / (asked.total() - total)
-    return min(refused, answered["answerable"] / total) >= LEAST_SHARE
+def labelled(name: str) -> list[list[str]]:
+    """Without comments or a row of headings. A file that is not there has no rows."""
+    path = Path(__file__).with_name(name)
+    lines = path.read_text().splitlines() if path.exists() else []
+    rows = [line.split("\t") for line in lines if line.strip() and not line.startswith("#")]
+    return [row for row in rows if row[0] not in ("kind", "policy")]
+
+
+def searcher_over(folder: Path, policies: Sequence[str]) -> Searcher:
+    paths = [SAMPLE if name == "sample" else corpus() / "documents" / name for name in policies]
+    return added(folder / re.sub(r"\W", "-", " ".join(policies)), *paths)
+
+
+def declining(folder: Path, hybrid: bool) -> bool:
+    """The target is for keywords alone."""
+    rows, is_met = [], True
+    for name, policies in QUESTIONS.items():
+        if not (questions := labelled(name)):
+            continue
+        searcher = searcher_over(folder, policies)
+        for embeddings in list(SEARCHES)[: 1 + hybrid]:
+            settings = settings_for(folder, embeddings)
+            if note := update_index(settings, searcher.workspace):
+                sys.exit(note)
+            asked, answered, right = Counter[str](), Counter[str](), 0
+            for kind, question, *pattern in questions:
+                answer = answer_to(settings, searcher, question).answer
+                asked[kind] += 1
+                answered[kind] += bool(answer)
+                right += bool(
+                    kind == "answerable" and answer and re.search(pattern[0], answer, re.S)
+                )
+            declined, total = asked - answered, asked["answerable"]
+            shares = [(answered["answerable"], total), (right, total)]
+            shares += [(declined[kind], asked[kind]) for kind in ("unanswerable", "nonsense")]
+            rows.append((name, SEARCHES[embeddings], *(f"{some} of {of}" for some, of in shares)))
+            refused = (declined["unanswerable"] + declined["nonsense"]) / (asked.total() - total)
+            is_met &= (
+                embeddings != "off" or min(refused, answered["answerable"] / total) >= LEAST_SHARE
+            )
+    headings = ("Answered", "Answered rightly", "Unanswerable declined", "Nonsense declined")
+    print_table("Questions, with no model", ("Set", "Search", *headings), rows)
+    return is_met
+
+
+def scenarios(folder: Path, _hybrid: bool) -> bool:
+    """Any decision but `allowed` and `denied` leaves the case to a person, and counts as unknown."""
+    rules_of, rows, is_met = cache(lambda policy: searcher_over(folder, [policy]).rules), [], True
+    for name in SCENARIOS:
+        results = Counter[tuple[str, str]]()
+        for policy, scenario, expected in labelled(name):
+            decision: str = decide(rules_of(policy), scenario).decision
+            results[expected, decision if decision in VERDICTS else "unknown"] += 1
+        for expected in sorted({expected for expected, _ in results}):
+            rows.append(
+                (name, expected, *(results[expected, got] for got in (*VERDICTS, "unknown")))
+            )
+        given = sum(count for (_, got), count in results.items() if got in VERDICTS)
+        is_met &= sum(results[each, each] for each in VERDICTS) >= LEAST_SHARE * given
+    print_table("Scenarios", ("Set", "Expected", "Said allowed", "Said denied", "Left open"), rows)
+    return is_met
 
 
 def speed(folder: Path, _: bool) -> bool:
@@ -148,7 +197,7 @@ def cpu_seconds(run: Callable[..., object], queries: Sequence[str]) -> float:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (relevance, declining, speed)}
+    parts = {part.__name__: part for part in (relevance, declining, scenarios, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", choices=[[], *parts])
     parser.add_argument("--hybrid", action="store_true", help="needs the embeddings extra")

@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
 from akb_assets.answers.records import Comparison
 from akb_assets.answers.thresholds import compared
+from akb_assets.answers.vocabulary import SYNONYMS, key_of, keys_in, root
 from akb_assets.rules.quantities import (
     comparable,
     dimension,
@@ -20,21 +22,31 @@ Verdict = Literal["allowed", "denied", "conditional"]
 
 WORDS_BEFORE = 5
 
-_PARTIES = frozenset(
+PARTIES = frozenset(
     terms(
         """agent ago allowed amount maximum minimum limit ask asked
         customer employee eligible entitled make permitted people
-        person policy possible request required staff user want wish like case company support"""
+        person policy possible request required staff user want wish like case company support
+        including status"""
     )
 )
 """They say who acts or that something is asked for, and not which case it is."""
+_LIGHT_VERBS = frozenset(
+    map(root, "assist bring carry choose contain give go help hold include keep take use".split())
+)
+_VERB_END = re.compile(r"\b(?:at|up|on|in|for|within|after|than)\b")
 _MODAL = re.compile(
     r"\b(?:can(?:not)?|may|must|shall|should|will|needs?|requires?|ha(?:s|ve) to|is|are|do|does|never"
     r"|gets?)\b|n['\u2019]t\b",
     re.I,
 )
 _NEEDS = re.compile(r"\b(?:needs?|needed|requires?|required)\b(?! to\b| at least)", re.I)
-_CONDITION = re.compile(r"\b(or )?(if|when|unless|provided|except)\b([^,;.]*)", re.I)
+_CONDITION = re.compile(
+    r"\b(or )?(if|when|unless|provided|except|(?:after|once)(?= (?:the \w+|they) ha(?:s|ve)\b))"
+    r"\b([^,;.]*)",
+    re.I,
+)
+_PROVISO = re.compile(r"\bwithout ([^,;.]+)", re.I)
 _NEGATION = re.compile(r"\b(?:no|(?:can)?not|without|never|non)\b|n['\u2019]t\b", re.I)
 _NEGATED = re.compile(rf"(?:{_NEGATION.pattern})((?:[ -]\w+){{1,3}})", re.I)
 _CLAUSE_END = re.compile(r"\b(?:and|but|or|after|within|for|on|in|to)\b")
@@ -50,6 +62,12 @@ class Facts:
     """Those said not to hold, as in "without insurance"."""
     quantities: list[Quantity]
     text: str
+
+    @cached_property
+    def meant(self) -> frozenset[str]:
+        """The roots of its words and of their synonyms."""
+        keys = keys_in(self.text)
+        return frozenset(keys | {key_of(each) for key in keys for each in SYNONYMS.get(key, ())})
 
 
 @dataclass
@@ -70,7 +88,7 @@ def facts_in(text: str) -> Facts:
 
 def finding_of(rule: Rule, facts: Facts) -> Finding | None:
     """None if the rule decides nothing here."""
-    statement = _own_words(rule)
+    statement = own_words(rule)
     limits = _limits(rule, statement)
     if rule.kind == "workflow" or (rule.polarity == "states" and not limits):
         return None
@@ -85,6 +103,12 @@ def finding_of(rule: Rule, facts: Facts) -> Finding | None:
             return None
         if is_met is None and (phrase is subject or not limits or rule.kind == "exception"):
             finding.missing.append(f"whether this is about \u201c{phrase.strip(' ,')}\u201d")
+    predicate = main[modal.end() :] if modal else ""
+    if rule.polarity in ("allows", "forbids") and _is_other_action(predicate, facts):
+        return None
+    if rule.polarity == "allows":
+        provisos = (each for each in _PROVISO.findall(predicate) if _is_told(each, facts))
+        finding.missing += [f"whether it is without \u201c{each}\u201d" for each in provisos]
     results = _compare(limits, statement, facts, finding)
     triggers = [met for limit, met in results if _is_trigger(rule, statement, limit)]
     is_within = all(met for limit, met in results if not _is_trigger(rule, statement, limit))
@@ -99,7 +123,30 @@ def finding_of(rule: Rule, facts: Facts) -> Finding | None:
             is_met, finding.missing = True, []
         elif state == is_way_out and not alternative:
             is_met, triggers = False, [False]
-    return _concluded(finding, is_met, all(triggers), bool(results) and not triggers)
+    concluded = _concluded(finding, is_met, all(triggers), bool(results) and not triggers)
+    if concluded and concluded.verdict == "conditional" and _goes_without(predicate, facts):
+        concluded.verdict = "denied"
+    return concluded
+
+
+def _is_other_action(predicate: str, facts: Facts) -> bool:
+    """That a plan can be refunded within 30 days says nothing of pausing it."""
+    opening = _VERB_END.split(without_quantities(predicate))[0]
+    words = (word for word in re.findall(r"\w+", opening.lower()) if not word.endswith("ly"))
+    verb = next((word for word in words if _terms(word)), None)
+    if verb is None or " or " in opening or root(verb) in _LIGHT_VERBS:
+        return False
+    return root(verb) not in facts.meant and not _terms(verb) <= facts.terms
+
+
+def _is_told(phrase: str, facts: Facts) -> bool:
+    return _terms(phrase) <= (facts.terms | facts.meant) - facts.denied
+
+
+def _goes_without(demand: str, facts: Facts) -> bool:
+    """The scenario says that what is demanded is lacking, as in "without approval"."""
+    demanded = facts_in(demand)
+    return bool(facts.denied) and facts.denied <= demanded.terms - demanded.denied
 
 
 def _concluded(
@@ -122,7 +169,7 @@ def _concluded(
     return replace(finding, verdict=None) if finding.missing else finding
 
 
-def _own_words(rule: Rule) -> str:
+def own_words(rule: Rule) -> str:
     """An exception's statement opens with the rule that it departs from."""
     statement = rule.statement or rule.rule
     return re.split(r"(?<=\.) (?=[A-Z])", statement)[-1] if rule.exception_to else statement
@@ -142,7 +189,7 @@ def _meant_for(limit: Quantity, statement: str, facts: Facts) -> list[Quantity]:
 
 
 def _terms(text: str) -> frozenset[str]:
-    return frozenset(terms(without_quantities(text))) - _PARTIES
+    return frozenset(terms(without_quantities(text))) - PARTIES
 
 
 def _is_met(phrase: str, facts: Facts) -> bool | None:
@@ -153,7 +200,7 @@ def _is_met(phrase: str, facts: Facts) -> bool | None:
         if (needed.terms & facts.terms) & (needed.denied ^ facts.denied):
             states.append(False)
         else:
-            states.append(True if needed.terms <= facts.terms else None)
+            states.append(True if needed.terms <= facts.terms | facts.meant else None)
     return True if any(states) else None if None in states else False
 
 

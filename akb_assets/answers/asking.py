@@ -1,24 +1,27 @@
 """Answers a question with a source and a quotation, or not at all."""
 
 import re
+from dataclasses import replace
 
 from akb_assets.answers import gaps
 from akb_assets.answers.extracting import best_quotations
+from akb_assets.answers.questions import understood
 from akb_assets.answers.records import Answer, Citation
 from akb_assets.documents.records import CONVERSATIONS
 from akb_assets.errors import UsageError
 from akb_assets.failures.matching import modes_for_error
 from akb_assets.llm.errors import ModelError
 from akb_assets.rules.records import Contradiction, Side
+from akb_assets.search.embedding import token_reader, uses_endpoint
 from akb_assets.search.entries import advice_of
-from akb_assets.search.records import MAX_QUERY_CHARS, Hit
+from akb_assets.search.records import MAX_QUERY_CHARS, Found, Hit
 from akb_assets.search.scrubbing import prose_cleaner
 from akb_assets.search.searching import Searcher
 from akb_assets.search.terms import valid
 from akb_assets.settings import Settings
 
 PASSAGES_READ, MODES_READ, SHOWN_TO_MODEL = 20, 3, 6
-MAX_CITATIONS, CLOSE_SECOND = 3, 0.95
+MAX_CITATIONS, CLOSE_SECOND = 3, 0.9
 MATCHED_ERROR = 0.9
 
 _QUOTED = re.compile(r"`+([^`]+)`+|[\"\u201c]([^\"\u201d]+)[\"\u201d]|(?<!\w)'(.+)'(?!\w)")
@@ -49,7 +52,11 @@ def checked(text: str, name: str) -> str:
 
 
 def close_answered_gaps(settings: Settings, searcher: Searcher) -> list[gaps.Gap]:
-    """Close and return the gaps that can now be answered. No model writes anything for this."""
+    """Close and return the gaps that can now be answered. Nothing goes to the model endpoint."""
+    if uses_endpoint(settings):
+        settings = settings.model_copy(
+            update={"answers": replace(settings.answers, embeddings="off")}
+        )
     with searcher.workspace.ledger() as ledger:
         held = gaps.open_gaps(ledger)
         answered = [gap for gap in held if answer_to(settings, searcher, gap.question).answer]
@@ -63,13 +70,10 @@ def answer_to(
     """Records no gap."""
     if known := _from_failure_mode(settings, searcher, question):
         return known
-    # A rule's words stand in a passage, which gives them with what surrounds them.
-    found = searcher.search(settings, question, "passage", PASSAGES_READ)
-    hits = found.items
-    if _FAILING.search(question):
-        modes = searcher.search(settings, question, "failure_mode", MODES_READ).items
-        hits = sorted([*hits, *modes], key=lambda hit: -hit.score)
-    quotations = best_quotations(searcher, question, hits)
+    found = retrieved(settings, searcher, question)
+    reads = settings.answers.embeddings == "local" and not found.note
+    hits, reader = found.items, token_reader(settings) if reads else None
+    quotations = best_quotations(searcher, question, hits, reader)
     answer = _extracted(searcher, quotations, settings.answers.min_confidence)
     if by_model and hits and settings.llm.is_usable():
         try:
@@ -82,6 +86,24 @@ def answer_to(
     if answer.contradictions:
         answer.confidence = round(answer.confidence / 2, 3)
     return answer
+
+
+def retrieved(settings: Settings, searcher: Searcher, question: str) -> Found:
+    """Rules are left out: their words stand in a passage, which also gives what surrounds them."""
+    found = searcher.search(settings, question, "passage", PASSAGES_READ)
+    terms, last = (
+        understood(question).search_terms(),
+        min((h.score for h in found.items), default=1),
+    )
+    # Scores of different searches do not compare, so what only synonyms find ranks last.
+    more = [replace(hit, score=last) for hit in searcher.with_any(terms, "passage", PASSAGES_READ)]
+    if _FAILING.search(question):
+        modes = searcher.search(settings, question, "failure_mode", MODES_READ)
+        found.items = sorted([*found.items, *modes.items], key=lambda hit: -hit.score)
+        found.note = found.note or modes.note
+    held = {hit.id for hit in found.items}
+    found.items += [hit for hit in more if hit.id not in held]
+    return found
 
 
 def _extracted(searcher: Searcher, quotations: list[Citation], least: float) -> Answer:

@@ -2,17 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log
 
-from akb_assets.answers.applying import Facts, Finding, Verdict, facts_in, finding_of
+from akb_assets.answers.applying import (
+    PARTIES,
+    Facts,
+    Finding,
+    Verdict,
+    facts_in,
+    finding_of,
+    own_words,
+)
 from akb_assets.answers.records import Decision, Ruling
+from akb_assets.answers.rewording import reworded
 from akb_assets.rules.quantities import is_measure
 from akb_assets.rules.records import Rule
+from akb_assets.rules.words import terms
 
 MIN_FIT, MOST_WORDS = 0.5, 0.75
 UNKNOWN_WORD = 0.35
 """A word that no rule has is mostly the telling of the story, and counts this much of a rare one."""
+NEARLY = 0.3
+"""The share of a restriction's words that casts doubt on a permission."""
 IMPLIED = 0.85
 MAX_ALSO = 5
 
@@ -41,7 +53,15 @@ class _Match:
 
 
 def decide(rules: Sequence[Rule], scenario: str) -> Ruling:
-    facts = facts_in(scenario)
+    text, readings = reworded(scenario, PARTIES.union(*(rule.scope for rule in rules)))
+    ruling = _decided(rules, facts_in(text))
+    for said, word in readings.items():
+        if ruling.rule and set(terms(word)) <= set(ruling.rule.scope):
+            ruling.explanation += f" \u201c{said}\u201d is read as \u201c{word}\u201d."
+    return ruling
+
+
+def _decided(rules: Sequence[Rule], facts: Facts) -> Ruling:
     matches = _matches(rules, facts)
     overridden = {m.finding.rule.exception_to for m in matches if m.finding.verdict}
     matches = [each for each in matches if each.finding.rule.id not in overridden]
@@ -51,6 +71,8 @@ def decide(rules: Sequence[Rule], scenario: str) -> Ruling:
     if not decided:
         return _undecided(matches)
     best = min(decided, key=lambda each: _precedence(each.finding))
+    if best.finding.verdict == "allowed" and (doubt := _doubt(best, rules, facts)):
+        return _undecided([doubt, best])
     permissions = [m.finding for m in decided if m.finding.verdict == "allowed"]
     opposed = (each for each in permissions if _is_opposed(best.finding, each))
     rival = _rival(best.finding, rules, facts) or next(opposed, None)
@@ -137,6 +159,20 @@ def _outdoes(other: _Match, match: _Match) -> bool:
         return is_closer and bool(theirs.comparisons)
     is_hedged = is_open and (theirs.rule.is_exclusive or bool(theirs.comparisons))
     return is_closer or (ours.verdict == "allowed" and is_hedged and match.shared == other.shared)
+
+
+def _doubt(permission: _Match, rules: Sequence[Rule], facts: Facts) -> _Match | None:
+    """A restriction that nearly applies, by something in the scenario that the permission omits."""
+    permitted = facts_in(own_words(permission.finding.rule)).terms
+    for rule in rules:
+        if rule.polarity != "forbids" and not rule.is_exclusive:
+            continue
+        shared = facts.terms & (own := facts_in(own_words(rule)).terms)
+        is_near = len(shared) >= max(2, NEARLY * len(own)) and not shared <= permitted
+        if is_near and (finding := finding_of(rule, facts)) and finding.verdict != "allowed":
+            missing = finding.missing or ["whether this rule applies"]
+            return _Match(replace(finding, verdict=None, missing=missing), shared, permission.fit)
+    return None
 
 
 def _is_opposed(denial: Finding, permission: Finding) -> bool:

@@ -1,102 +1,122 @@
-"""Picks the sentence or list that answers a question, and says how well it does."""
+"""Picks the sentences or list that answer a question, and says how well they do."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import exp
+from operator import mul
 
-from akb_assets.answers.questions import alternatives, understood
-from akb_assets.answers.quotations import Span, spans_in
+from akb_assets.answers.questions import understood
 from akb_assets.answers.records import Citation
-from akb_assets.rules.words import stem
+from akb_assets.answers.signs import Candidate, Signs, candidates_in
+from akb_assets.search.embedding import TokenReader, of_length_one
 from akb_assets.search.records import Hit
 from akb_assets.search.searching import Searcher
-from akb_assets.search.terms import stems_of
 
-# What a term of the question earns, by where it stands. In the quotation itself it earns 1.
-IN_HEADING, IN_PARAGRAPH, IN_PASSAGE = 0.9, 0.7, 0.4
-AS_SYNONYM = 0.8
-UNMATCHED = 1.5
-"""A term that the passage lacks counts this much against it: it is often the very thing asked."""
-WRONG_SORT = 0.4
-"""What is left of a score when a sum, time or count is asked for and the quotation has none."""
+READ_FOR_MEANING = 16
+NEARLY_AS_GOOD, WIDENED_CHARS = 2.5, 600
+FADING = 8
+"""How slowly a quotation's score falls as it is preferred less than the best."""
 
 
 @dataclass(frozen=True)
-class _Term:
-    stems: set[str]
-    synonyms: set[str]
-    weight: float
+class _Weights:
+    """Fitted by logistic regression to the tuning questions in benchmarks/, and rounded."""
+
+    preference: Signs
+    """Which quotation is the answer, if there is one."""
+    support: Signs
+    """Whether that one answers at all."""
+    bias: float
+
+    def preferred(self, candidate: Candidate) -> float:
+        return float(sum(map(mul, self.preference, candidate.signs)))
+
+    def score(self, signs: Signs) -> float:
+        odds = exp(sum(map(mul, self.support, signs)) + self.bias)
+        return odds / (1 + odds)
 
 
-@dataclass(frozen=True)
-class _Candidate:
-    preference: float
-    citation: Citation
+_BY_WORDS = _Weights(
+    Signs(quoted=11.5, worded=7, headed=2.5, rank=2, length=-1.5, lacks_figure=-3, form=2.5),
+    Signs(covered=4.3, missed=-2.9, terms=4.6, headed=2.3, rank=1.5, lacks_figure=-5.5, form=1.3),
+    -8.7,
+)
+_BY_MEANING = _Weights(
+    Signs(
+        quoted=7,
+        worded=4.5,
+        headed=1.5,
+        rank=1.5,
+        length=-1.5,
+        lacks_figure=-1.5,
+        form=2.5,
+        likeness=6,
+        least_likeness=8.5,
+    ),
+    Signs(
+        covered=3.1,
+        missed=-2.5,
+        terms=3.9,
+        headed=0.7,
+        rank=0.9,
+        lacks_figure=-5,
+        form=0.9,
+        likeness=2.3,
+        least_likeness=4.9,
+    ),
+    -9.1,
+)
 
 
 def citation_of(hit: Hit, quote: str, score: float) -> Citation:
     return Citation(hit.source, quote, round(score, 3), hit.kind, hit.id, hit.title, hit.part)
 
 
-def best_quotations(searcher: Searcher, question: str, hits: Sequence[Hit]) -> list[Citation]:
-    """The best of each hit, best first."""
-    asked = understood(question)
-    rarity = searcher.rarity(asked.weights)
-    # A light word that is rare here is no more what is asked about than one that is common.
-    least = min(rarity.values(), default=0)
-    rarity |= {term: least for term, weight in asked.weights.items() if weight < 1}
-    weights = []
-    for term, weight in asked.weights.items():
-        stems, *others = _stems([term, *alternatives(term)])
-        weights += [_Term(stems, set().union(*others), weight * rarity[term])] * bool(stems)
-    if not weights:
-        return []
-    every_stem = set().union(*(term.stems for term in weights))
-    best = []
-    for hit in hits:
-        spans = list(spans_in(hit.text)) if hit.kind == "passage" else [Span(hit.text)]
-        texts = [text for span in spans for text in (span.quote, span.context)]
-        title, heading, whole, *own = _stems(
-            [hit.title, hit.title.split(" > ")[-1], hit.text, *texts]
+def best_quotations(
+    searcher: Searcher, question: str, hits: Sequence[Hit], reader: TokenReader | None = None
+) -> list[Citation]:
+    """The best of each hit, best first. With a reader, meaning counts as well as words."""
+    found = candidates_in(searcher, understood(question), hits)
+    weights, ranked = _BY_WORDS, sorted(found, key=_BY_WORDS.preferred, reverse=True)
+    if reader:
+        weights, read = _BY_MEANING, _read(reader, question, ranked[:READ_FOR_MEANING])
+        ranked = sorted(read, key=weights.preferred, reverse=True)
+    by_hit = defaultdict(list)
+    for candidate in ranked:
+        by_hit[candidate.hit.id].append(candidate)
+    citations = []
+    for best, *others in by_hit.values():
+        preferred = weights.preferred(best)
+        # Or a question that the best does not answer would get as many more tries as there are hits.
+        score = min(weights.score(best.signs), weights.score(ranked[0].signs))
+        score *= exp((preferred - weights.preferred(ranked[0])) / FADING)
+        rivals = [each for each in others if weights.preferred(each) >= preferred - NEARLY_AS_GOOD]
+        citations.append(citation_of(best.hit, _widened(best, rivals), score))
+    return sorted(citations, key=lambda each: -each.score)
+
+
+def _read(reader: TokenReader, question: str, candidates: list[Candidate]) -> list[Candidate]:
+    asked = reader(question)
+    for candidate in candidates:
+        said = reader(f"{candidate.hit.title}\n{candidate.quote}")
+        # The first and last tokens only mark the ends of a text.
+        matches = (of_length_one(asked[1:-1]) @ of_length_one(said).T).max(axis=1)
+        candidate.signs = candidate.signs._replace(
+            likeness=float(of_length_one(asked.mean(axis=0)) @ of_length_one(said.mean(axis=0))),
+            least_likeness=float(matches.min(initial=1)),
         )
-        # A heading that says just what was asked, as in a glossary or a list of questions.
-        named = len(heading & every_stem) / len(heading | every_stem)
-        candidates = []
-        for span, quoted, around in zip(spans, own[::2], own[1::2], strict=True):
-            inside = IN_PARAGRAPH if span.is_opening else 1
-            places = (
-                (quoted, inside),
-                (title, IN_HEADING),
-                (around, IN_PARAGRAPH),
-                (whole, IN_PASSAGE),
-            )
-            score = _support(weights, places)
-            if asked.fits and not asked.fits(span.quote):
-                score *= WRONG_SORT
-            preference = (
-                score
-                + 0.25 * hit.score / (hits[0].score or 1)
-                + 0.05 * _support(weights, [(quoted, 1)])
-                + 0.08 * (span.is_list and asked.wants_list)
-                + 0.25 * named * span.is_opening * (not asked.fits)
-                - 0.1 * min(len(span.quote) / 1000, 1)
-                - 0.3 * (len(quoted - every_stem) < 3)
-            )
-            candidates.append(_Candidate(preference, citation_of(hit, span.quote, score)))
-        best += sorted(candidates, key=lambda each: -each.preference)[:1]
-    return [each.citation for each in sorted(best, key=lambda each: -each.preference)]
+    return candidates
 
 
-def _stems(texts: list[str]) -> list[set[str]]:
-    return [set(map(stem, stems)) for stems in stems_of(texts)]
-
-
-def _support(terms: list[_Term], places: Sequence[tuple[set[str], float]]) -> float:
-    earned = possible = 0.0
-    for term in terms:
-        credit = max(
-            credit * (1 if term.stems <= held else AS_SYNONYM * bool(term.synonyms & held))
-            for held, credit in places
-        )
-        earned += term.weight * credit
-        possible += term.weight * (1 if credit else UNMATCHED)
-    return earned / possible
+def _widened(best: Candidate, rivals: list[Candidate]) -> str:
+    """Where a sentence close by is about as likely to be the answer, both are quoted."""
+    start, end = best.span.start, best.span.end
+    for span in (rival.span for rival in rivals):
+        # A span around the best one is likely only for holding it.
+        is_apart = span.end <= best.span.start or span.start >= best.span.end
+        if (is_apart or span.is_list) and max(end, span.end) - min(
+            start, span.start
+        ) <= WIDENED_CHARS:
+            start, end = min(start, span.start), max(end, span.end)
+    return best.hit.text[start:end]

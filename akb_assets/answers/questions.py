@@ -1,91 +1,83 @@
-"""What an English question asks about, and what sort of thing would answer it."""
+"""Reads a question: which of its words must be matched, and what sort of answer it wants."""
 
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
-from akb_assets.rules.quantities import dimension, quantities_in
-from akb_assets.rules.words import FUNCTION_WORDS, stem
-from akb_assets.search.terms import STOP_WORDS, terms_of
+from akb_assets.answers.sorts import Test, figure_test, form_tests
+from akb_assets.answers.vocabulary import (
+    EMPTY_WORDS,
+    GENERAL_ROOTS,
+    SYNONYMS,
+    key_of,
+    keys_in,
+    root,
+)
+from akb_assets.rules.quantities import without_quantities
+from akb_assets.search.terms import bounded, words_in
+
+STANDS_ALONE = 3
+"""A question with this many main terms is understood without the sentences around it."""
+ASKING_CHARS = 500
 
 _FRAME = re.compile(
-    r"\bhow (?:many|much|long|often|soon|quickly|fast|early|late|frequently|big|large)\b"
-    r"|\b(?:tell|show) me\b|\bstands? for\b|\b(?:kind|sort)s? of\b|\bat once\b|\w+n['\u2019]t\b",
+    r"\bhow (?:many|much|long|often|soon|quickly|fast|early|late|far|frequently|big|large)\b"
+    r"|\b(?:tell|show) me\b|\bstands? for\b|\w+n['\u2019]t\b",
     re.I,
-)
-_ASKING_WORDS = frozenset(
-    """able accepted allowed anything considered define definition describe difference explain go
-    happen happens know last mean means needed ok okay permitted possible required someone
-    something supposed take takes use used want""".split()
-)
-_LIGHT_WORDS = frozenset(
-    """amount cost costs deadline fee limit max maximum min minimum name names number policy price
-    procedure process rule rules step steps way window period timeframe error errors fix hit
-    large small big usually normally typically exactly actually currently customer customers
-    agent agents""".split()
-)
-"""They name the sort of answer, so a text can give it without them."""
-LIGHT = 0.3
-
-_SAME = """annual yearly; buy bought purchase; change modify alter edit; bag baggage luggage;
-    customer user client; employee staff worker; begin start; end finish; pay paid payment;
-    keep kept retain retention; remove delete; choose chosen chose select pick; contact talk speak;
-    refund reimburse; vacation holiday pto; need require; extra additional; send sent;
-    quick fast; issue problem; permission approval authorization; write written wrote"""
-SYNONYMS = {stem(word): group.split() for group in _SAME.split(";") for word in group.split()}
-"""Everyday words that a question and a policy use for the same thing, and irregular forms."""
-
-
-def _has(*dimensions: str) -> Callable[[str], bool]:
-    return lambda text: any(
-        not dimensions or dimension(each) in dimensions for each in quantities_in(text)
-    )
-
-
-def _has_price(text: str) -> bool:
-    is_free = re.search(r"\b(?:free|no (?:extra )?(?:cost|charge|fee))\b", text, re.I)
-    return bool(is_free) or _has("usd", "eur", "gbp", "percent")(text)
-
-
-def _has_time(text: str) -> bool:
-    words = r"immediately|(?:hour|dai|night|week|month|quarter|year|annual)ly|forever|indefinitely"
-    often = r"(?:every|each|per|an?|same|next) (?:\w+ )?(?:minute|hour|day|week|month|quarter|year)"
-    return bool(re.search(rf"\b(?:{words}|{often})\b", text, re.I)) or _has("time")(text)
-
-
-_WANTS: tuple[tuple[str, Callable[[str], bool]], ...] = (
-    (r"how (?:long|often|soon|quickly|early|frequently)", _has_time),
-    (r"how many (?:\w+ )?(?:minute|hour|day|week|month|year)s", _has_time),
-    (
-        r"how much (?:is|are)|(?:how much|what (?:is|are|does))\b.*\b(?:cost|price|fee)s?",
-        _has_price,
-    ),
-    (r"how (?:many|much)|what (?:is|are)\b.*\b(?:maximum|minimum|limit)", _has()),
 )
 
 
 @dataclass(frozen=True)
+class Term:
+    words: str
+    """A word, or a pair such as `sign off` or `sev 2`."""
+    is_minor: bool = False
+    """A general word, or one of the asker's story: an answer often does without it."""
+
+    @property
+    def forms(self) -> tuple[str, str]:
+        """The index's stemmer parts some forms that share a root, such as `status` and `statuses`."""
+        return self.words, key_of(self.words)
+
+    @property
+    def synonyms(self) -> list[str]:
+        return SYNONYMS.get(key_of(self.words), [])
+
+
+@dataclass(frozen=True)
 class Question:
-    weights: dict[str, float]
-    """Its terms, each with how much it must be matched."""
-    fits: Callable[[str], bool] | None
-    """Whether a text holds the sum, time or count that is asked for."""
-    wants_list: bool
-    wants_definition: bool
+    terms: list[Term]
+    pairs: set[str]
+    """The keys of all its neighbouring words."""
+    has_figure: Test | None
+    forms: list[Test]
 
-
-def alternatives(term: str) -> list[str]:
-    return [word for word in SYNONYMS.get(stem(term), ()) if word != term]
+    def search_terms(self) -> list[str]:
+        own = [form for term in self.terms for form in term.forms]
+        alike = [each for term in self.terms if not term.is_minor for each in term.synonyms]
+        return bounded(list(dict.fromkeys(own + alike)))
 
 
 def understood(question: str) -> Question:
-    ignored = STOP_WORDS | FUNCTION_WORDS | _ASKING_WORDS
-    terms = [term for term in terms_of(_FRAME.sub(" ", question)) if term not in ignored]
-    opening = " ".join(question.lower().split())[:500]
-    listing = r"\b(?:steps|process|procedure|what are|which|include|how (?:do|can|should|to))\b"
-    return Question(
-        {term: LIGHT if term in _LIGHT_WORDS else 1 for term in terms},
-        next((fits for asks, fits in _WANTS if re.search(rf"\b(?:{asks})\b", opening)), None),
-        bool(re.search(listing, opening)),
-        bool(re.match(r"(?:what|who)(?: is| are|'s)\b", opening)),
-    )
+    asking = " ".join(each for each in re.split(r"(?<=[.!?])\s+", question) if each.endswith("?"))
+    asked, told = list(_terms(asking)), list(_terms(question))
+    if sum(not term.is_minor for term in asked) >= STANDS_ALONE:
+        told = [replace(term, is_minor=True) for term in told]
+    terms = {key_of(term.words): term for term in (*told, *asked)}
+    pairs = {key for key in keys_in(question) if " " in key}
+    plain = " ".join((asking or question).lower().split())[:ASKING_CHARS]
+    plain = re.sub(r"\b(what|who)['\u2019]s\b", r"\1 is", plain)
+    return Question(bounded(list(terms.values())), pairs, figure_test(plain), form_tests(plain))
+
+
+def _terms(question: str) -> Iterator[Term]:
+    """The asker's own figures are left out: the answer has the limit, and not them."""
+    words = deque(words_in(_FRAME.sub(" ", without_quantities(question))))
+    while words:
+        word, after = words.popleft(), words[0] if words else ""
+        is_labelled = word not in EMPTY_WORDS and len(after) == 1 and after.isdigit()
+        if is_labelled or (after and key_of(f"{word} {after}") in SYNONYMS):
+            yield Term(f"{word} {words.popleft()}")
+        elif word not in EMPTY_WORDS:
+            yield Term(word, root(word) in GENERAL_ROOTS)

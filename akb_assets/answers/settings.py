@@ -12,7 +12,7 @@ class AnswerSettings:
     """`auto` uses the endpoint if `llm.embedder` is set. Only `local` downloads anything."""
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
     use_model: bool = True
-    min_confidence: float = 0.55
+    min_confidence: float = 0.5
     max_gaps: int = 1000
     webhook_url: str = ""
     webhook_key_variable: str = "AKB_WEBHOOK_KEY"

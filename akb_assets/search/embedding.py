@@ -16,6 +16,8 @@ from akb_assets.settings import Settings
 from akb_assets.store.workspace import Workspace
 
 Vectors = NDArray[np.float32]
+TokenReader = Callable[[str], Vectors]
+"""Gives one row for each token of a text."""
 
 MODEL_FILES = ("onnx/model_quantized.onnx", "tokenizer.json")
 MAX_TOKENS = 256
@@ -31,23 +33,39 @@ class Embedder:
 
     def __call__(self, texts: Sequence[str]) -> Vectors:
         """One row a text, of length 1."""
-        vectors = np.array(self.encode([prose(text[:MAX_CHARS]) for text in texts]), np.float32)
-        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
-        return vectors
+        vectors = self.encode([prose(text[:MAX_CHARS]) for text in texts])
+        return of_length_one(np.array(vectors, np.float32))
+
+
+def of_length_one(vectors: Vectors) -> Vectors:
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-9), np.float32)
+
+
+def uses_endpoint(settings: Settings) -> bool:
+    """Whether a search calls the model endpoint, which may cost money."""
+    llm = settings.llm
+    return settings.answers.embeddings == "auto" and bool(llm.embedder) and llm.is_usable()
+
+
+def token_reader(settings: Settings) -> TokenReader:
+    """Of the local model, which is loaded by the first text."""
+    model = settings.answers.embedding_model
+    folder = (settings.config.parent if settings.config else Path()) / Path(model).expanduser()
+    return lambda text: _local_model(model, folder)(prose(text[:MAX_CHARS]))
 
 
 def embedder_of(settings: Settings, workspace: Workspace, spend: bool = True) -> Embedder | None:
     """None unless the user asked for one. Nothing is loaded before the first text."""
-    choice, model, llm = settings.answers.embeddings, settings.answers.embedding_model, settings.llm
-    if choice == "local":
+    if settings.answers.embeddings == "local":
         if not all(map(find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
             raise UsageError(
                 'answers.embeddings = "local" needs the embeddings extra: '
                 f"{how_to_install('embeddings')}."
             )
-        folder = (settings.config.parent if settings.config else Path()) / Path(model).expanduser()
-        return Embedder(model, lambda texts: list(map(_local_model(model, folder), texts)))
-    if choice == "off" or not (llm.embedder and llm.is_usable()):
+        read, model = token_reader(settings), settings.answers.embedding_model
+        return Embedder(model, lambda texts: [read(text).mean(axis=0) for text in texts])
+    if not uses_endpoint(settings):
         return None
 
     def at_endpoint(texts: Sequence[str]) -> list[list[float]]:
@@ -58,11 +76,11 @@ def embedder_of(settings: Settings, workspace: Workspace, spend: bool = True) ->
         with Models(settings, workspace, spend=spend) as models:
             return models.run(models.embed(scrubbed))
 
-    return Embedder(f"{llm.base_url} {llm.embedder}", at_endpoint)
+    return Embedder(f"{settings.llm.base_url} {settings.llm.embedder}", at_endpoint)
 
 
 @cache
-def _local_model(model: str, folder: Path) -> Callable[[str], Vectors]:
+def _local_model(model: str, folder: Path) -> TokenReader:
     # Both libraries report to their makers unless told not to before they load.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -89,7 +107,7 @@ def _local_model(model: str, folder: Path) -> Callable[[str], Vectors]:
         ids = np.array([tokens.ids], np.int64)
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         states = session.run(None, {each.name: inputs[each.name] for each in session.get_inputs()})
-        return np.asarray(states[0][0].mean(axis=0), np.float32)
+        return np.asarray(states[0][0], np.float32)
 
     return encode
 

@@ -70,12 +70,17 @@ class Searcher:
             scores = _by_keyword(index, terms, rows, limit if alike is None else depth)
             if alike is not None:
                 scores, found.method = _fused(scores, alike), "hybrid"
-            for row in sorted(scores, key=lambda row: -scores[row])[:limit]:
-                sql = "SELECT kind, id, source, part, title, text, ? FROM entries WHERE row = ?"
-                found.items.append(Hit(*index.execute(sql, (scores[row], row)).fetchone()))
-        found.items.sort(key=lambda hit: (-hit.score, hit.kind, hit.id))
+            found.items = _hits(index, scores, limit)
         found.total = len(found.items)
         return found
+
+    def with_any(self, terms: list[str], kind: HitKind, limit: int) -> list[Hit]:
+        """By keyword alone. A term is a word or a phrase, as `words_in` gives them."""
+        if not terms:
+            return []
+        with opened(self.workspace, self.snapshot.pointer.file) as index:
+            index.execute("BEGIN")
+            return _hits(index, _by_keyword(index, terms, ROWS_OF[kind], limit), limit)
 
     def rarity(self, terms: Iterable[str]) -> dict[str, float]:
         """Each term's inverse document frequency, from 0 (everywhere) to 1 (nowhere)."""
@@ -103,6 +108,13 @@ class Searcher:
         best = np.argpartition(-likeness, min(depth, len(likeness)) - 1)[:depth]
         best = best[likeness[best] >= MIN_LIKENESS]
         return dict(zip(matrix.rows[start + best].tolist(), likeness[best].tolist(), strict=True))
+
+
+def _hits(index: sqlite3.Connection, scores: Scores, limit: int) -> list[Hit]:
+    sql = "SELECT kind, id, source, part, title, text, ? FROM entries WHERE row = ?"
+    best = sorted(scores, key=lambda row: -scores[row])[:limit]
+    hits = [Hit(*index.execute(sql, (scores[row], row)).fetchone()) for row in best]
+    return sorted(hits, key=lambda hit: (-hit.score, hit.kind, hit.id))
 
 
 def _loaded(index: sqlite3.Connection, state: tuple[str, str]) -> _Matrix:

@@ -5,6 +5,7 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from typing import TypeVar
 
 from akb_assets.schema import PLACEHOLDER
 
@@ -24,6 +25,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 _UNSPACED_CHARACTER = re.compile(f"[{_UNSPACED}]")
 _WORD = re.compile(rf"[{_UNSPACED}]+|(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+")
 _LINK_TARGET = re.compile(r"(?<=\])\([^()\s]{1,2000}\)(?:\{:[^{}]{0,200}\})?")
+_Term = TypeVar("_Term")
 
 
 def valid(text: str) -> str:
@@ -55,9 +57,13 @@ def words_in(text: str) -> list[str]:
 
 
 def terms_of(query: str) -> list[str]:
-    """Stop words count only where there is nothing else. A long query keeps both its ends."""
+    """Stop words count only where there is nothing else."""
     words = list(dict.fromkeys(words_in(query)))
-    terms = [word for word in words if word not in STOP_WORDS] or words
+    return bounded([word for word in words if word not in STOP_WORDS] or words)
+
+
+def bounded(terms: list[_Term]) -> list[_Term]:
+    """A long query keeps both its ends."""
     half = MAX_TERMS // 2
     return terms if len(terms) <= MAX_TERMS else terms[:half] + terms[-half:]
 

@@ -18,6 +18,7 @@ PERMIT = "A parking permit costs $40."
         ("How much is a parking permit?", "office.md", PERMIT),
         ("What is the refund window for a yearly plan?", "refunds.md", "30 days"),
         ("How do I report a lost badge?", "office.md", "reception.\n2. Fill"),
+        ("My commute got longer. What do I pay for a parking permit?", "office.md", PERMIT),
         ("Who approves large refunds?", "refunds.md", "director"),
     ],
 )
@@ -39,9 +40,9 @@ def test_without_support_there_is_no_answer(company, question):
 @given(
     st.lists(st.sampled_from(["- ", "  1. ", "| a ", "\n", "\n\n", "It is. ", "So:", "Why? ", " "]))
 )
-def test_every_span_stands_in_its_passage(pieces):
+def test_no_span_is_blank(pieces):
     text = "".join(pieces)
-    assert all(span.quote and span.quote in text for span in spans_in(text))
+    assert all(text[span.start : span.end].strip() for span in spans_in(text))
 
 
 def test_a_contradiction_is_shown_and_halves_the_confidence(published):
@@ -123,3 +124,8 @@ def test_a_document_leads_before_a_newer_ticket_that_is_worded_like_the_question
     publish(akb, {"tokens.md": policy, "tickets.json": tickets})
     answer = akb.json("ask", "When must access tokens be rotated?")
     assert answer["contradictions"] and answer["answer"].endswith("30 days.")
+
+
+def test_a_long_text_is_not_answered_for_the_few_words_that_match(company):
+    noise = " ".join(f"blorp{first}{second}" for first in "abcdef" for second in "ghjkmn")
+    assert company.json("ask", f"{noise} parking permit")["answer"] is None

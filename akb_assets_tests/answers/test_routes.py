@@ -1,6 +1,7 @@
 import pytest
 
 from akb_assets_tests.api.serving import client_of
+from akb_assets_tests.scripted_model import ScriptedModel
 
 QUESTION = {"question": "How much is a parking permit?"}
 SCENARIO = {"scenario": "a refund on an annual plan after 20 days"}
@@ -28,3 +29,17 @@ def test_a_user_is_answered_from_one_workspace(company, workspace, hits, answer,
 )
 def test_a_wrong_body_is_refused(published, path, body):
     assert client_of(published).post(path, json=body).status_code == 422
+
+
+@pytest.mark.parametrize(("embedder", "second"), [("", 200), ("small", 429)])
+def test_a_search_counts_as_a_model_call_only_with_an_embedder(
+    published, monkeypatch, embedder, second
+):
+    with ScriptedModel() as model:
+        model.configure(monkeypatch, embedder=embedder)
+        client = client_of(
+            published, api={"model_calls_per_minute": 1}, answers={"use_model": False}
+        )
+        assert client.get("/v1/search?q=cellar").status_code == 200
+        assert client.get("/v1/search?q=cellar").status_code == second
+        assert client.post("/v1/ask", json=QUESTION).status_code == second
