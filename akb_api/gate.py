@@ -10,6 +10,7 @@ from akb_api.published import Library, Stamp, stamp_of
 from akb_api.rates import Rate
 from akb_assets.access.keys import FILE_NAME, Key, Persona, digest, read_keys
 from akb_assets.errors import UsageError
+from akb_assets.search.embedding import uses_endpoint
 from akb_assets.settings import Settings
 
 Audience = Literal["public", "all", "developer", "manager", "approver"]
@@ -30,6 +31,7 @@ class Policy:
     limit: Cost | None = None
     kept: bool = False
     upload: bool = False
+    searches: bool = False
 
 
 class Gate:
@@ -86,6 +88,8 @@ class Gate:
             raise HTTPException(403, f"This is for the {policy.audience} persona.")
         if policy.limit:
             self._rates[policy.limit].spend(caller.actor)
+        if policy.searches and uses_endpoint(self.settings):
+            self._rates["model"].spend(caller.actor)
 
     def still_admits(self, caller: Caller) -> bool:
         """For an answer that goes on and on, and must end when its key is revoked."""

@@ -21,17 +21,23 @@ _OVERHEAD_BYTES = 2000
 
 
 def allow(
-    audience: Audience, *, limit: Cost | None = None, kept: bool = False, upload: bool = False
+    audience: Audience,
+    *,
+    limit: Cost | None = None,
+    kept: bool = False,
+    upload: bool = False,
+    searches: bool = False,
 ) -> Callable[[Endpoint], Endpoint]:
     """Goes between a route's decorator and its function.
 
     `limit` names the rate limit that a call counts against. `kept` is for a GET whose answer
     depends only on the snapshot, the persona and the URL: it is worked out once, and has an ETag.
     `upload` raises the limit on the body from `max_body_mib` to `max_upload_mib`.
+    `searches` counts a call against the model's limit, if queries are embedded at the endpoint.
     """
 
     def declare(endpoint: Endpoint) -> Endpoint:
-        vars(endpoint)["policy"] = Policy(audience, limit, kept, upload)
+        vars(endpoint)["policy"] = Policy(audience, limit, kept, upload, searches)
         return endpoint
 
     return declare

@@ -36,7 +36,7 @@ class Proposed:
     diff: str
 
 
-@allow("all")
+@allow("all", searches=True)
 def search_knowledge(
     caller: Caller,
     query: Annotated[str, Field(max_length=MAX_QUERY_CHARS)],

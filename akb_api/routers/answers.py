@@ -15,6 +15,7 @@ from akb_assets.answers.agent import run_scenario
 from akb_assets.answers.gaps import Gap, open_gaps
 from akb_assets.answers.records import Answer, Ruling
 from akb_assets.proposals import Proposal
+from akb_assets.search.embedding import uses_endpoint
 from akb_assets.search.records import MAX_QUERY_CHARS
 from akb_assets.search.scrubbing import prose_cleaner
 from akb_assets.search.searching import Searcher
@@ -51,7 +52,8 @@ class WantedTicket(BaseModel):
 @allow("all", limit="write")
 def ask(request: Request, caller: CallerParam, body: Question) -> Answer:
     """With no support the answer is null, and the question is kept, scrubbed, as a gap."""
-    _count_model_call(request, caller)
+    if _writes_by_model(caller) or uses_endpoint(caller.settings):
+        _count_model_call(request, caller)
     return asking.ask(caller.settings, caller.published.derived(Searcher), body.question)
 
 
@@ -59,7 +61,7 @@ def ask(request: Request, caller: CallerParam, body: Question) -> Answer:
 @allow("all", limit="write")
 def run_agent(request: Request, caller: CallerParam, body: Scenario) -> Ruling:
     """Decide by the compiled rules alone, or with `use_knowledge` off, without them."""
-    if not body.use_knowledge:
+    if _writes_by_model(caller) and not body.use_knowledge:
         _count_model_call(request, caller)
     searcher = caller.published.derived(Searcher)
     switches = body.use_knowledge, body.propose_ticket
@@ -93,10 +95,13 @@ def propose_ticket(caller: CallerParam, body: WantedTicket) -> Proposal:
     return proposed_ticket(caller, body, "api")
 
 
+def _writes_by_model(caller: Caller) -> bool:
+    return caller.settings.answers.use_model and caller.settings.llm.is_usable()
+
+
 def _count_model_call(request: Request, caller: Caller) -> None:
-    """The tighter rate limit is only for answers that a model writes."""
-    if caller.settings.answers.use_model and caller.settings.llm.is_usable():
-        request.app.state.gate.admit(caller, Policy("all", "model"))
+    """The tighter rate limit is only for requests that reach the endpoint."""
+    request.app.state.gate.admit(caller, Policy("all", "model"))
 
 
 def proposed_ticket(caller: Caller, body: WantedTicket, origin: str) -> Proposal:

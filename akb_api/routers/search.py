@@ -14,7 +14,7 @@ router = Router(prefix="/v1", tags=["search"])
 
 
 @router.get("/search")
-@allow("all")
+@allow("all", searches=True)
 def search(
     caller: CallerParam,
     q: Annotated[str, Query(max_length=MAX_QUERY_CHARS)],

@@ -67,9 +67,12 @@ def test_the_frozen_api_has_not_drifted(document):
 
 @pytest.fixture
 def documented(built):
-    """Only the examples need rules and passages."""
+    """Only the examples need rules, passages, a gap and a ticket."""
     if REWRITE:
         built.run("docs", "add", bundled(SAMPLE_DOCUMENTS))
+        built.run("ask", "Is there a free trial?")
+        ticket = built.json("tickets", "propose", "Document the free trial")
+        built.run("proposals", "approve", ticket["id"])
 
 
 @pytest.mark.parametrize("route", ["/v1/rules", "/v1/rules/contradictions", "/v1/documents"])
