@@ -5,6 +5,7 @@ import os
 import tomllib
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, get_origin
 
@@ -124,23 +125,53 @@ class Settings(BaseSettings):
         return workspace
 
 
+def setting_names() -> set[str]:
+    """As akb.toml has them, such as `port` and `scrub.names`."""
+    names = set()
+    for name, field in Settings.model_fields.items():
+        if is_dataclass(field.annotation):
+            names |= {f"{name}.{each.name}" for each in fields(field.annotation)}
+        else:
+            names.add(name)
+    return names
+
+
 def load_settings(**options: Any) -> Settings:
     """Options that are None were not given."""
+    _refuse_misspelt_variables()
     try:
         return Settings(**{name: value for name, value in options.items() if value is not None})
     except SettingsError as error:
         raise UsageError(f"An AKB_* variable is not valid JSON: {error}") from None
     except ValidationError as error:
         faults = "; ".join(
-            f"{'.'.join(map(str, fault['loc']))}: {_plain(fault['type'], fault['msg'])}"
+            _plain(".".join(map(str, fault["loc"])), fault["type"], fault["msg"])
             for fault in error.errors()
         )
         raise UsageError(f"Wrong setting (option, AKB_* variable or akb.toml). {faults}") from None
 
 
-def _plain(kind: str, message: str) -> str:
-    unknown = kind in ("extra_forbidden", "unexpected_keyword_argument")
-    return "there is no such setting" if unknown else message
+def _refuse_misspelt_variables() -> None:
+    """Only near misses: other AKB_* variables hold keys, or are set by a container platform."""
+    known = {name.replace(".", "__").upper() for name in {*setting_names(), *Settings.model_fields}}
+    for variable, value in os.environ.items():
+        prefix, _, name = variable.upper().partition("_")
+        # pydantic-settings itself refuses an unknown name within a section.
+        is_read = name.partition("__")[0] in known
+        if prefix != "AKB" or is_read or not value:
+            continue
+        if meant := get_close_matches(name, known, 1, cutoff=0.85):
+            raise UsageError(f"{variable} is not a setting. Did you mean AKB_{meant[0]}?")
+
+
+def _plain(name: str, kind: str, message: str) -> str:
+    if kind not in ("extra_forbidden", "unexpected_keyword_argument"):
+        return f"{name}: {message}"
+    known = {*setting_names(), *Settings.model_fields}
+    # A line put in the wrong section, or under none, is likelier than a name that only looks alike.
+    misplaced = sorted(each for each in known if each.split(".")[-1] == name.split(".")[-1])
+    meant = " or ".join(misplaced or get_close_matches(name, known, 1, cutoff=0.75))
+    return f"{name}: there is no such setting" + (f" (did you mean {meant}?)" if meant else "")
 
 
 def _find_config(named: str | Path | None, workdir: str | Path | None) -> Path | None:

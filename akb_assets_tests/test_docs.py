@@ -1,25 +1,18 @@
 """The manual must match the product."""
 
-import dataclasses
 import re
 import shlex
 from pathlib import Path
 
-from akb_assets.settings import Settings
+from akb_assets.settings import setting_names
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_every_setting_is_documented_and_no_other():
-    names = set()
-    for name, field in Settings.model_fields.items():
-        if dataclasses.is_dataclass(field.annotation):
-            names |= {f"{name}.{each.name}" for each in dataclasses.fields(field.annotation)}
-        else:
-            names.add(name)
     page = (ROOT / "docs/settings.md").read_text()
-    assert set(re.findall(r"^\| `([\w.]+)` \|", page, re.M)) == names
+    assert set(re.findall(r"^\| `([\w.]+)` \|", page, re.M)) == setting_names()
 
 
 def test_the_readmes_commands_run(akb):

@@ -31,3 +31,42 @@ def test_a_wrong_setting_is_named(tmp_path, toml, named):
     (tmp_path / "akb.toml").write_text(toml)
     with pytest.raises(UsageError, match=named):
         load_settings()
+
+
+@pytest.mark.parametrize(
+    ("toml", "meant"),
+    [
+        ("min_suport = 3", "min_support"),
+        ("[scrub]\nname = ['Oona']", "scrub.names"),
+        ("[lm]\nretries = 1", "llm"),
+        ("[scrub]\nmin_support = 3", "min_support"),
+        ("names = ['Oona']", "scrub.names"),
+    ],
+)
+def test_a_misspelt_or_misplaced_setting_gets_a_suggestion(tmp_path, toml, meant):
+    (tmp_path / "akb.toml").write_text(toml)
+    with pytest.raises(UsageError, match=rf"did you mean {meant}\?"):
+        load_settings()
+
+
+@pytest.mark.parametrize(
+    ("variable", "meant"),
+    [
+        ("AKB_SCRUB_NAMES", "AKB_SCRUB__NAMES"),
+        ("AKB_SCRUBB__NAMES", "AKB_SCRUB__NAMES"),
+        ("AKB_MIN_SUPORT", "AKB_MIN_SUPPORT"),
+        ("AKB_WORK_DIR", "AKB_WORKDIR"),
+    ],
+)
+def test_a_misspelt_variable_is_refused(monkeypatch, variable, meant):
+    monkeypatch.setenv(variable, "3")
+    with pytest.raises(UsageError, match=rf"{variable} .* {meant}\?"):
+        load_settings()
+
+
+def test_variables_that_are_not_settings_are_left_alone(monkeypatch):
+    usual = load_settings()
+    keys = ("MODEL_KEY", "LIGHTRAG_KEY", "WEBHOOK_KEY", "API_KEY", "UP_TOKEN_DIGEST")
+    for name in (*keys, "UP_DAGSTER_URL", "SERVICE_HOST", "SERVICE_PORT", "PORT_8008_TCP"):
+        monkeypatch.setenv(f"AKB_{name}", "x")
+    assert load_settings() == usual
