@@ -1,5 +1,9 @@
 """Errors meant for the user. Each front shows their message, never a traceback."""
 
+import json
+import shlex
+import sys
+
 
 class AkbError(Exception):
     """The request cannot be carried out. The message names the cause and the remedy."""
@@ -18,5 +22,19 @@ class BadRecordError(AkbError):
 
 
 def how_to_install(extra: str) -> str:
-    """By path: the name `akb` on a package index is not this project."""
-    return f"in AKB's checkout, run `uv sync --extra {extra}` or `pip install '.[{extra}]'`"
+    """Never `akb[extra]`: the name `akb` on a package index is not this project."""
+    from importlib.metadata import distribution
+
+    akb = distribution("akb")
+    origin = json.loads(akb.read_text("direct_url.json") or "{}")
+    if origin.get("dir_info", {}).get("editable"):
+        return f"in AKB's checkout, run `uv sync --extra {extra}` or `pip install '.[{extra}]'`"
+    # The wheel or the clone may be gone, so the extra's own packages are named.
+    requirements = (each.partition(";") for each in akb.requires or ())
+    packages = [name for name, _, marker in requirements if f"extra == '{extra}'" in marker]
+    # An environment that uv made has no pip.
+    if (akb.read_text("INSTALLER") or "").strip() == "uv":
+        installer = ["uv", "pip", "install", "--python", sys.executable]
+    else:
+        installer = [sys.executable, "-m", "pip", "install"]
+    return f"run `{shlex.join([*installer, *packages])}`"
