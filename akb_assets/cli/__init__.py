@@ -6,6 +6,7 @@ import io
 import os
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -24,6 +25,23 @@ app = typer.Typer(
 )
 for _name in _MODULES.split():
     import_module(f"akb_assets.cli.{_name}").register(app)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"akb {version('akb')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _own_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the release and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -170,7 +170,8 @@ def _exit_on_faults(report: IngestReport, strict: bool) -> None:
     if report.unusable_paths:
         raise AkbError(
             f"Nothing usable in {', '.join(report.unusable_paths)}. "
-            "docs/formats.md lists what AKB reads."
+            "docs/formats.md lists the traces that AKB reads. A table of results goes after "
+            "--outcomes, and documents go in with `akb docs add`."
         )
     if strict and report.problems:
         raise AkbError("Some records were rejected, and --strict was given.")

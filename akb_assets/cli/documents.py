@@ -114,7 +114,10 @@ def remove(
 
 def _rebuild(call: Call, workspace: Workspace) -> None:
     """A note may say that LightRAG was down, and so still holds what was erased."""
-    for note in rebuild(call, workspace).notes:
+    report = rebuild(call, workspace)
+    aside(reports.published(report), "bold")
+    reports.show_problems(report.compile.problems)
+    for note in report.notes:
         aside(note, "yellow")
 
 

@@ -16,7 +16,7 @@ import typer
 from typer.core import TyperGroup
 
 from akb_assets.cli import terminal
-from akb_assets.errors import AkbError, UsageError
+from akb_assets.errors import AkbError, NotFoundError, UsageError
 from akb_assets.progress import Progress
 from akb_assets.store.disk import naming_a_full_disk
 
@@ -91,7 +91,11 @@ def command(app: typer.Typer, name: str | None = None) -> Callable[[Command], Co
             from akb_assets.settings import load_settings
 
             with _plain_errors():
-                function(Call(load_settings(workdir=workdir, workspace=workspace), as_json), **own)
+                settings = load_settings(workdir=workdir, workspace=workspace)
+                try:
+                    function(Call(settings, as_json), **own)
+                except NotFoundError as error:
+                    raise NotFoundError(f"{error}{_where_it_looked(settings)}") from None
 
         own = list(inspect.signature(function).parameters.values())[1:]
         parameters = [*own, *inspect.signature(_shared_options).parameters.values()]
@@ -110,6 +114,17 @@ class ShowByDefault(TyperGroup):
         if not args or args[0] not in (*self.commands, "--help"):
             args = ["show", *args]
         return super().parse_args(ctx, args)
+
+
+def _where_it_looked(settings: "Settings") -> str:
+    """Run in the wrong folder, or with a misspelt workspace, a command finds nothing at all."""
+    from akb_assets.store.workspace import workspaces_in
+
+    if settings.shown_workspace().exists():
+        return ""
+    if names := ", ".join(each.name for each in workspaces_in(settings.workdir)):
+        return f"\nThe workspaces in {settings.workdir} are: {names}. --workspace names one."
+    return f"\n{settings.workdir} holds no data. If yours is elsewhere, name it with --workdir."
 
 
 @contextmanager

@@ -39,10 +39,7 @@ def show_problems(problems: Sequence[Problem], not_listed: int = 0) -> None:
         aside(f"... and {more:,} more; --json lists the first thousand.", "yellow")
 
 
-def show_build(report: "BuildReport", modes: list[FailureMode], options: str = "") -> None:
-    if report.ingest != IngestReport():
-        show_ingest(report.ingest)
-        say()
+def published(report: "BuildReport") -> str:
     is_sample = report.workspace == "sample"
     counts = (
         counted(report.episodes, "synthetic episode" if is_sample else "episode"),
@@ -57,7 +54,15 @@ def show_build(report: "BuildReport", modes: list[FailureMode], options: str = "
     )
     shown = [*counts * bool(report.episodes or not report.documents)]
     shown += from_documents if report.documents else ()
-    say(f"Published {', '.join(shown)}.\n", "bold")
+    return f"Published {', '.join(shown)}."
+
+
+def show_build(report: "BuildReport", modes: list[FailureMode], options: str = "") -> None:
+    if report.ingest != IngestReport():
+        show_ingest(report.ingest)
+        say()
+    is_sample = report.workspace == "sample"
+    say(f"{published(report)}\n", "bold")
     show_problems(report.compile.problems)
     for note in report.notes:
         aside(note, "yellow")

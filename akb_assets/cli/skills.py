@@ -8,7 +8,7 @@ import typer
 
 from akb_assets.cli.frame import Call, command
 from akb_assets.cli.proposals import SHIPPING, show_diff, show_next, shown_ledger
-from akb_assets.cli.terminal import counted, say, table
+from akb_assets.cli.terminal import aside, counted, say, table
 
 if TYPE_CHECKING:
     from akb_assets.skills.adding import Added
@@ -136,17 +136,23 @@ def export(
 ) -> None:
     """Write skills as folders, or their rules as a marked block in a .md file."""
     from akb_assets.scrub.scrubber import Scrubber
+    from akb_assets.skills import library
     from akb_assets.skills.exporting import chosen_skills, export_folders
     from akb_assets.skills.instructions import export_block
 
     with shown_ledger(call) as ledger:
         skills = chosen_skills(ledger, drafts)
+        unapproved = (
+            [] if drafts else [s.name for s in library.list_skills(ledger) if not s.version]
+        )
         if target.suffix.lower() == ".md" and not target.is_dir():
             results = export_block(ledger, skills, target)
         else:
             scrubber = Scrubber(ledger.secret, call.settings.scrub)
             results = export_folders(ledger, scrubber, skills, target, scrubbed)
     call.show_list(results, lambda _: _show_exported(call, results, target))
+    if left := [name for name in unapproved if (target / name / "SKILL.md").is_file()]:
+        aside(f"{target} also holds skills that are not approved: {', '.join(left)}.", "yellow")
     if any(each.status == "refused" for each in results):
         raise typer.Exit(1)
 
@@ -206,7 +212,10 @@ def _show_exported(call: Call, results: Sequence["Exported"], target: Path) -> N
         if each.reason:
             say(f"{each.name}: {each.reason}", "yellow")
     written = sum(each.status == "written" for each in results)
-    say(f"\nWrote {counted(written, 'skill')} to {target}.", "bold")
+    if all(each.status == "unchanged" for each in results):
+        say(f"\n{target} is up to date.", "bold")
+    else:
+        say(f"\nWrote {counted(written, 'skill')} to {target}.", "bold")
     if any(each.proposal for each in results):
         show_next(call, ("proposals list", "drafts are not approved yet"))
 

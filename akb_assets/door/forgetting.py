@@ -83,7 +83,9 @@ def find_episodes(
             chosen.add(held)
         # One that is forgotten already is no fault: the command may be run again after a crash.
         elif not ledger.value("SELECT 1 FROM forgotten WHERE key = ?", sealer.key(given)):
-            raise NotFoundError(f"Id number {position} is no episode's. Nothing was erased.")
+            # By its place, since an id may itself be personal.
+            which = f"id {position} of those given" if len(episode_ids) > 1 else "that id"
+            raise NotFoundError(f"There is no episode with {which}. Nothing was erased.")
     tasks = (_Task(lot, admission.workspace.segments, sought) for lot in _lots(admission))
     held_count = ledger.value("SELECT count(*) FROM entries")
     parents: dict[str, str] = {}
