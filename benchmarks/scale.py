@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -44,7 +45,9 @@ def knowledge(workdir: Path) -> list[object]:
 
 def at_size(folder: Path, count: int) -> list[object]:
     traces, more, workdir = folder / "traces", folder / "more", folder / "workdir"
-    write_range(traces, 0, count)
+    if not traces.exists():
+        write_range(traces, 0, count)
+    shutil.rmtree(workdir, ignore_errors=True)
     write_range(more, count, count + count // 100)
     full = measure([*AKB, "build", traces, "--workdir", workdir])
     stored = size_of(workdir) / size_of(traces)
@@ -68,7 +71,7 @@ def at_size(folder: Path, count: int) -> list[object]:
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--episodes", type=int, default=1_000_000)
-    parser.add_argument("--keep", type=Path, help="a new folder in which to leave the workdirs")
+    parser.add_argument("--keep", type=Path, help="a folder that keeps the traces for another run")
     asked = parser.parse_args(arguments)
     headings = (
         *("Episodes", "Input MB", "Build, s", "Peak MB", "Disk over input, and after adding"),

@@ -124,7 +124,8 @@ class Analysis:
 
     def tables(self) -> dict[str, pa.Table]:
         rows = (self.episode_facts, self.steps, self.findings, self.traits)
-        return dict(zip(TABLES, map(table_of, TABLES.values(), rows), strict=True))
+        named = zip(TABLES, rows, strict=True)
+        return {name: table_of(TABLES[name], each) for name, each in named}
 
     def add(
         self, episode: Episode, taxonomy: Taxonomy, borrowed: Collection[int] = (), seq: int = 0
