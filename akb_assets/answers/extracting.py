@@ -20,8 +20,8 @@ FADING = 8
 
 
 @dataclass(frozen=True)
-class _Weights:
-    """Fitted by logistic regression to the tuning questions in benchmarks/, and rounded."""
+class Weights:
+    """Fitted by `benchmarks.answer_weights`, and rounded."""
 
     preference: Signs
     """Which quotation is the answer, if there is one."""
@@ -37,12 +37,12 @@ class _Weights:
         return odds / (1 + odds)
 
 
-_BY_WORDS = _Weights(
+BY_WORDS = Weights(
     Signs(quoted=11.5, worded=7, headed=2.5, rank=2, length=-1.5, lacks_figure=-3, form=2.5),
     Signs(covered=4.3, missed=-2.9, terms=4.6, headed=2.3, rank=1.5, lacks_figure=-5.5, form=1.3),
     -8.7,
 )
-_BY_MEANING = _Weights(
+BY_MEANING = Weights(
     Signs(
         quoted=7,
         worded=4.5,
@@ -77,11 +77,8 @@ def best_quotations(
     searcher: Searcher, question: str, hits: Sequence[Hit], reader: TokenReader | None = None
 ) -> list[Citation]:
     """The best of each hit, best first. With a reader, meaning counts as well as words."""
-    found = candidates_in(searcher, understood(question), hits)
-    weights, ranked = _BY_WORDS, sorted(found, key=_BY_WORDS.preferred, reverse=True)
-    if reader:
-        weights, read = _BY_MEANING, _read(reader, question, ranked[:READ_FOR_MEANING])
-        ranked = sorted(read, key=weights.preferred, reverse=True)
+    weights = BY_MEANING if reader else BY_WORDS
+    ranked = ranked_candidates(searcher, question, hits, reader)
     by_hit = defaultdict(list)
     for candidate in ranked:
         by_hit[candidate.hit.id].append(candidate)
@@ -94,6 +91,17 @@ def best_quotations(
         rivals = [each for each in others if weights.preferred(each) >= preferred - NEARLY_AS_GOOD]
         citations.append(citation_of(best.hit, _widened(best, rivals), score))
     return sorted(citations, key=lambda each: -each.score)
+
+
+def ranked_candidates(
+    searcher: Searcher, question: str, hits: Sequence[Hit], reader: TokenReader | None
+) -> list[Candidate]:
+    found = candidates_in(searcher, understood(question), hits)
+    ranked = sorted(found, key=BY_WORDS.preferred, reverse=True)
+    if not reader:
+        return ranked
+    read = _read(reader, question, ranked[:READ_FOR_MEANING])
+    return sorted(read, key=BY_MEANING.preferred, reverse=True)
 
 
 def _read(reader: TokenReader, question: str, candidates: list[Candidate]) -> list[Candidate]:
