@@ -21,7 +21,7 @@ FADING = 8
 
 @dataclass(frozen=True)
 class Weights:
-    """Fitted by `benchmarks.answer_weights`, and rounded."""
+    """Fitted to the tuning questions. `benchmarks.answer_weights` gives nearly the same."""
 
     preference: Signs
     """Which quotation is the answer, if there is one."""
