@@ -3,6 +3,9 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from akb_assets.answers.asking import close_answered_gaps
+from akb_assets.answers.gaps import open_gaps
+from akb_assets.search.searching import Searcher
 from akb_assets.skills.guard import gives_orders
 from akb_assets.upkeep import gaps
 from akb_assets.upkeep.records import Gap, GapKind, Item, Report
@@ -38,6 +41,7 @@ class Phrases:
 
 def analyze(upkeep: Upkeep) -> Report:
     ledger, limits = upkeep.ledger, upkeep.settings.upkeep
+    answered = _close_answered(upkeep)
     report = Report(stage="analyze", summary="No gaps.", gaps=list(gaps.in_questions(ledger)))
     if snapshot := upkeep.snapshot:
         report.gaps += [
@@ -55,7 +59,16 @@ def analyze(upkeep: Upkeep) -> Report:
     report.counts = dict(Counter(gap.kind for gap in report.gaps))
     if report.gaps:
         report.summary = f"{several(len(report.gaps), 'gap')}, the costliest first."
+    if answered:
+        report.summary += f" Closed {several(answered, 'question')} that the documents now answer."
     return report
+
+
+def _close_answered(upkeep: Upkeep) -> int:
+    """Before the ranking, or research would send them out and curation propose more pages."""
+    if not (upkeep.snapshot and open_gaps(upkeep.ledger)):
+        return 0
+    return len(close_answered_gaps(upkeep.settings, Searcher(upkeep.snapshot)))
 
 
 def _by_remedy(ranked: list[Gap]) -> list[list[Gap]]:

@@ -9,11 +9,8 @@ import msgspec
 from filelock import Timeout
 
 from akb_assets import proposals
-from akb_assets.answers.asking import close_answered_gaps
-from akb_assets.answers.gaps import open_gaps
 from akb_assets.errors import AkbError
 from akb_assets.failures import curation
-from akb_assets.search.searching import Searcher
 from akb_assets.skills import document, library
 from akb_assets.skills.guard import objection
 from akb_assets.upkeep import repairs
@@ -49,7 +46,6 @@ def fix(upkeep: Upkeep) -> Report:
     except AkbError as error:
         report.failed = True
         report.problems.append(upkeep.clean(f"The build that the repairs need failed. {error}"))
-    report.items += _answered(upkeep)
     report.counts = dict.fromkeys(("repaired", "proposed", "waiting"), 0)
     report.counts |= Counter(item.kind for item in report.items)
     report.summary = "{repaired} repaired, {proposed} proposed, {waiting} still waiting.".format(
@@ -82,13 +78,6 @@ def _rebuilt(upkeep: Upkeep, faults: Sequence[Fault]) -> Iterator[Item]:
             return
     text = "A build will finish the repairs. Under `akb up` it starts by itself."
     yield Item(kind="waiting", id="build", text=text, command="akb build")
-
-
-def _answered(upkeep: Upkeep) -> Iterator[Item]:
-    if upkeep.snapshot and open_gaps(upkeep.ledger):
-        for gap in close_answered_gaps(upkeep.settings, Searcher(upkeep.snapshot)):
-            text = f'Closed the gap "{cut(gap.question)}": it has an answer now.'
-            yield Item(kind="repaired", id=gap.id, text=text)
 
 
 def _descriptions(upkeep: Upkeep, problems: list[str]) -> Iterator[Fault]:

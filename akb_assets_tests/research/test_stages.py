@@ -89,6 +89,10 @@ def test_an_unanswered_question_becomes_a_cited_answer(studio, site, serve, monk
     assert answer["answer"] == ANSWER
     assert answer["citations"][0]["source"] == f"{site.url}/cooling"
 
+    research, curate = run(studio, "research", "curate")
+    assert not research.items and not curate.items
+    assert Path("results.log").read_text().splitlines() == shown
+
     studio.run("docs", "remove", f"{site.url}/cooling", "--yes", "--no-build")
     assert not studio.files_holding("nine hours")
 
@@ -119,6 +123,8 @@ def test_a_page_on_the_subject_outranks_a_mention_and_a_gap_gets_two(studio, sit
 
 
 def test_without_a_server_only_the_own_documents_are_searched(studio, monkeypatch):
+    # So that the passage bears on its question without answering it.
+    monkeypatch.setenv("AKB_ANSWERS__MIN_CONFIDENCE", "1")
     with studio.workspace.ledger() as ledger:
         record_gap(ledger, "How long do I stir the glaze bucket before dipping a pot?", most=10)
     with ScriptedModel() as model:

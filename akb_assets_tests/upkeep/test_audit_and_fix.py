@@ -189,7 +189,9 @@ def test_a_gap_that_has_an_answer_now_is_closed(sound):
     with sound.workspace.ledger() as ledger:
         question = "When do parcels leave the depot?"
         ledger.execute("INSERT INTO gaps VALUES ('g', ?, 1, '', '', NULL)", question)
-    assert [(item.kind, item.id) for item in run(sound, "fix").items] == [("repaired", "g")]
+    report = run(sound, "analyze")
+    assert "question" not in report.counts and "Closed 1 question" in report.summary
+    assert sound.items("gaps") == []
 
 
 def test_removing_a_document_takes_its_words_out_of_the_reports(faulty):
