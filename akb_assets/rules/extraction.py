@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from akb_assets.documents.records import CONVERSATIONS, Passage
-from akb_assets.rules import language
+from akb_assets.rules import framing, language
 from akb_assets.rules.clauses import as_sentence, clauses
 from akb_assets.rules.outline import Item, Row, outline, plain, sentences
 from akb_assets.rules.quantities import quantities_in
@@ -22,7 +22,7 @@ _NOT_IN_FORCE = re.compile(
     r"|^(?:bad|wrong|anti-?patterns?|common mistakes|examples?|deprecated|rejected)\b",
     re.I,
 )
-_FORBIDDING = re.compile(r"(?:don'?ts?|do not|never|what not to do|things to avoid)\W*", re.I)
+_GERUND = re.compile(r"(?!bring\b)[a-z]{2,}ing\b(?<!string)", re.I)
 _LABEL = re.compile(r"([^\W\d][\w /&'()-]{1,50}?)(?::| [-\u2013\u2014]) (?=\S)")
 _ASIDE = re.compile(r"note|tip|important|warning|caution|remember|rule|policy|n\.?b", re.I)
 _EXCEPTION = re.compile(
@@ -54,15 +54,18 @@ def extract(passage: Passage) -> list[Statement]:
         return []
     if passage.kind in CONVERSATIONS:
         return decisions(passage.text)
+    if framing.is_retired([passage.title, *headings]):
+        return []
     names = " ".join([passage.source.rpartition("/")[2], passage.title, *headings])
     reader = _Reader(is_policy=bool(_POLICY.search(names)) and passage.kind != "record")
     joint = "\n" if "|" in passage.lead_in else "\n\n"
-    is_forbidding = headings and _FORBIDDING.fullmatch(headings[-1].replace("\u2019", "'"))
+    heading = headings[-1] if headings else ""
     for part in outline(f"{passage.lead_in}{joint}{passage.text}"):
         if isinstance(part, Row):
             reader.row(part)
-        elif is_forbidding and part.items and not part.text:
-            reader.item(Item("Do not:", items=part.items), [])
+        elif framing.forbids_items(heading) and not _has_own_lead(part):
+            reader.item(Item(part.text), [])
+            reader.banned(part.items, [], heading)
         else:
             reader.item(part, [])
     for statement in reader.found:
@@ -90,6 +93,10 @@ class _Reader:
         is_short = 0 < len(last.split()) <= MAX_LABEL_WORDS and len(written) == 1
         is_label = is_short and not language.has_cue(last) and not language.has_condition(last)
         is_label = is_label and not last.lower().startswith("to ")
+        if item.items and not opening and framing.forbids_items(last):
+            self.item(Item(item.text.removesuffix(written[-1])), labels)
+            self.banned(item.items, labels, last, written[-1])
+            return
         is_lead = bool(item.items) and (
             last.endswith(":") or bool(_STEPS.search(last)) or (is_label and last[-1] != ".")
         )
@@ -107,6 +114,25 @@ class _Reader:
         elif not (words and self._completes(item, labels, words, lead)):
             for each in item.items:
                 self.item(each, labels)
+
+    def banned(self, items: list[Item], labels: list[str], frame: str, quoted: str = "") -> None:
+        """Each item is forbidden by `frame`, unless it has a verdict of its own."""
+        opening = framing.words_before_items(frame)
+        for each in items:
+            first, *rest = list(sentences(each.text)) or [""]
+            words, self._before, self._has_ruled = plain(first), "", False
+            is_verb = opening or language.is_order(words)
+            if language.has_cue(language.main_clause(words)) or words.lower().startswith("always"):
+                self.item(Item(first, each.whole, each.items, each.is_numbered), labels)
+            elif is_verb and not _GERUND.match(words):
+                self.item(Item(first, each.whole, each.items), labels, opening or "Do not", quoted)
+            else:
+                if terms(words) and len(words) <= MAX_SENTENCE_CHARS:
+                    text = as_sentence(f"{words.rstrip('.,;:')} is prohibited")
+                    self.found.append(stated(text, [first, quoted], labels))
+                self.banned(each.items, labels, frame, quoted)
+            for quote in rest:
+                self._sentence(quote, labels)
 
     def row(self, row: Row) -> None:
         header, cells = [plain(each) for each in row.header], [plain(each) for each in row.cells]
@@ -232,6 +258,15 @@ class _Reader:
             for quote in rest:
                 self._sentence(quote, labels, opening if opening.endswith(",") else "", lead)
         return True
+
+
+def _has_own_lead(item: Item) -> bool:
+    """As "Instead:" or "Staff may still:" has, under a heading that forbids."""
+    last = plain([*sentences(item.text)][-1]) if item.text else ""
+    turns = re.search(r"(?i)\b(?:instead|except\w*|however|^do\W*$)", last)
+    is_open = language.has_cue(last) and _OPEN_VERB.search(last.rstrip(":"))
+    grants = last.endswith(":") and language.polarity(last) in ("allows", "requires")
+    return bool(turns or is_open or grants or framing.forbids_items(last))
 
 
 def _lowered(text: str) -> str:

@@ -48,17 +48,23 @@ _SUBORDINATE = re.compile(
     re.I,
 )
 _CONDITION = re.compile(r"\b(?:if|unless|when(?:ever)?|provided that|as long as|except)\b", re.I)
-_PERMITTED = r"allowed|permitted|eligible|entitled|authori[sz]ed|refundable|acceptable|accepted"
+_ABLE = r"(?:refund|reimburs|return|transferr?|claim)able"
+_PERMITTED = rf"allowed|permitted|eligible|entitled|authori[sz]ed|{_ABLE}|acceptable|accepted"
 _CUES: dict[str, str] = {
     "waives": r"(?:need not|(?:do|does)(?: not|n't) (?:necessarily )?(?:need|have to|require)|no need to"
-    r"|(?:is|are)(?: not|n't) (?:required|needed|necessary)|(?:is|are) (?:exempt|optional)"
+    r"|(?:no longer|never|not) (?:needs?|ha(?:s|ve)) to|no longer (?:needs?|requires?)"
+    r"|(?:is|are)(?: not|n't| no longer| never) (?:required|needed|necessary|mandatory)"
+    r"|(?:is|are) (?:exempt|optional)|^(?:no one|nobody) (?:needs|has|is required) to"
     r"|no [\w -]{1,30} (?:is|are) (?:required|needed))",
     "forbids": r"(?:(?:must|shall|should|may|can) (?:also )?(?:not|never|no longer)(?! only)|cannot|can't"
     r"|mustn't|shouldn't|(?:^|(?<=please )|(?<=[;:-] ))(?:do not|don't|never|avoid|refrain from)"
-    r"|under no circumstances|prohibited|forbidden|banned|disallowed|ineligible|non-?refundable"
+    r"|(?:under|in) no (?:circumstances?|case|event)|at no (?:time|point)|on no account"
+    rf"|prohibited|forbidden|banned|disallowed|ineligible|non-?{_ABLE}"
     rf"|(?:(?:is|are) ?)?(?:not|never|no longer|n't) (?:be )?(?:{_PERMITTED}|possible)"
     r"|we (?:never|(?:do not|don't) (?:allow|accept|offer|refund|give|issue|permit|deploy|store))"
     r"|^no (?:[\w-]+ ){1,4}(?:may|can|shall|should|must|(?:is|are) (?:allowed|permitted))"
+    r"|^(?:neither|nobody|none|nothing|no-one)(?= (?:[\w'-]+ ){0,8}"
+    rf"(?:may|can|shall|should|must|(?:is|are) (?:{_PERMITTED}))\b)"
     r"|^no [\w-]+s (?=on|after|without|during|before|for|over))",
     "denies": r"(?:will not|won't|will never|(?:is|are)(?: not| never|n't))(?: be)? (?:\w+ed|given|paid)",
     "requires": r"(?:must|shall|should|ha(?:s|ve) to|needs? to|ought to|requires?"
@@ -211,7 +217,9 @@ def has_cue(text: str) -> bool:
 
 def without_cues(text: str) -> str:
     """A verb that a cue holds, as in "is not refunded", stays."""
-    kept = re.compile(r"\b(?:refund|(?!allowed|permitted|required|needed|prohibited)\w+ed\b)", re.I)
+    kept = re.compile(
+        rf"\b(?:refund|{_ABLE}|(?!allowed|permitted|required|needed|prohibited)\w+ed\b)", re.I
+    )
     return _CUE.sub(lambda cue: f" {' '.join(kept.findall(cue[0]))} ", text.replace("\u2019", "'"))
 
 

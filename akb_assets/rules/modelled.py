@@ -12,6 +12,7 @@ from akb_assets.llm.errors import BadReplyError, BudgetSpentError
 from akb_assets.rules.clauses import as_sentence
 from akb_assets.rules.extraction import extract
 from akb_assets.rules.faithfulness import completed, is_faithful
+from akb_assets.rules.framing import is_retired
 from akb_assets.rules.outline import plain
 from akb_assets.rules.quantities import is_measure, quantities_in
 from akb_assets.rules.records import RuleKind
@@ -56,6 +57,8 @@ def read_all(models: Models, passages: Sequence[Passage]) -> list[Reading]:
 
 
 async def _read(models: Models, passage: Passage) -> Reading:
+    if is_retired([passage.title, *passage.headings]):
+        return Reading()
     data = {name: getattr(passage, name) for name in ("kind", "headings", "lead_in", "text")}
     asked = (models.ask("teacher", f"extract_{kind}s", data, Claims) for kind in _KINDS)
     answers = await asyncio.gather(*asked, return_exceptions=True)

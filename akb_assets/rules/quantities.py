@@ -49,7 +49,13 @@ _MEASURES: dict[str, tuple[str, float]] = {
     **{unit: ("size", 1000**power) for power, unit in enumerate(("kb", "mb", "gb", "tb"))},
 }
 
-_ABOVE = r"(?:more|greater|longer|higher|larger|older|later) than|exceed(?:s|ing)?|over|above"
+# To "carry over 5 days" is not to carry more than 5.
+_OVER = "".join(
+    f"(?<!{verb} )" for verb in "carry carries carried carrying roll rolls rolled rolling".split()
+)
+_ABOVE = (
+    rf"(?:more|greater|longer|higher|larger|older|later) than|exceed(?:s|ing)?|{_OVER}over|above"
+)
 _BELOW = r"(?:less|fewer|shorter|lower|smaller|newer|earlier|sooner) than|under|below"
 _LEADS: dict[Comparator, str] = {
     "<=": rf"(?:no|not|never|cannot) (?:{_ABOVE})|within(?: the)?(?: first| last| past| next)?"

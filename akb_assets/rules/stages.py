@@ -23,7 +23,8 @@ from akb_assets.store.tables import table_of
 from akb_assets.store.warehouse import Warehouse
 
 LOT = 5000
-BY_TEXT = "text"
+BY_TEXT = "text-2"
+"""Names the extractive compiler. A new name has every passage read again."""
 
 Scrub = Callable[[str], str]
 
@@ -135,7 +136,7 @@ def _reader_of(models: Models | None) -> str:
         models.prompt(f"extract_{kind}") for kind in ("decisions", "workflows", "exceptions")
     ]
     llm = models.settings
-    return digest(llm.base_url, llm.teacher, llm.temperature, prompts)
+    return digest(BY_TEXT, llm.base_url, llm.teacher, llm.temperature, prompts)
 
 
 def _is_usable(passage: Passage, reading: Reading, report: CompileReport) -> bool:

@@ -24,6 +24,11 @@ _CASUAL = re.compile(
     r"|today|tomorrow|tonight|this|that one|here|it|(?:we|someone|somebody) (?:should|need|can|have to))\b",
     re.I,
 )
+_LOWER_CASE_START = re.compile(
+    r"(?<=[\w%]{2}[.!?])(?<!\betc\.)(?<!\bvs\.)(?<!approx\.)(?<!\bincl\.)(?<!\bmax\.)"
+    r"(?<!\bmin\.) +(?=[a-z])"
+)
+"""In chat a sentence often starts with no capital."""
 
 
 def messages(text: str) -> list[str]:
@@ -42,7 +47,8 @@ def messages(text: str) -> list[str]:
 def decisions(text: str) -> list[Statement]:
     """Talk is held to a higher bar: a decision that is called one, or an impersonal rule."""
     found = []
-    for quote in (each for message in messages(text) for each in sentences(message)):
+    written = (each for message in messages(text) for each in sentences(message))
+    for quote in (part for each in written for part in _LOWER_CASE_START.split(each)):
         sentence = plain(quote)
         if decided := _DECIDED.match(sentence):
             sentence = sentence[decided.end() :]

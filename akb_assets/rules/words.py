@@ -20,7 +20,7 @@ FUNCTION_WORDS = frozenset(
 _WORD = re.compile(r"[^\W\d_][^\W_]*(?:-\d+\b)?")
 _CONTRACTION = re.compile(r"\b(?:can|won|\w+n)['\u2019]t\b|['\u2019](?:s|re|ll|ve|d|m)\b", re.I)
 _ENDING = re.compile(
-    r"(?<=\w{3})(?:(?:ic)?ations?|ables?|ings?|ments?|ed|(?<=[vs])als?|(?<![su])s)$"
+    r"(?<=\w{3})(?:(?:ic)?ations?|ables?|ings?|ments?|ed|(?<=[vs])als?|(?<=ss)es|(?<![su])s)$"
 )
 
 
