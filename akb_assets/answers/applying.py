@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from akb_assets.answers.records import Comparison
-from akb_assets.answers.thresholds import compared
+from akb_assets.answers.thresholds import at_its_rate, compared
 from akb_assets.answers.vocabulary import SYNONYMS, key_of, keys_in, root
 from akb_assets.rules.quantities import (
     comparable,
@@ -27,7 +27,7 @@ PARTIES = frozenset(
         """agent ago allowed amount maximum minimum limit ask asked
         customer employee eligible entitled make permitted people
         person policy possible request required staff user want wish like case company support
-        including status"""
+        prohibited including status"""
     )
 )
 """They say who acts or that something is asked for, and not which case it is."""
@@ -52,6 +52,8 @@ _NEGATED = re.compile(rf"(?:{_NEGATION.pattern})((?:[ -]\w+){{1,3}})", re.I)
 _CLAUSE_END = re.compile(r"\b(?:and|but|or|after|within|for|on|in|to)\b")
 _CASE = re.compile(r"\b(?:for|on|during|outside) ((?:[\w-]+ ?){1,4})", re.I)
 _DESCRIBES = re.compile(r"\b(?:can|may) be (?:in|an?|either|one of)\b", re.I)
+_RECEIVES = re.compile(r"\s*(?:not )?(?:get|receive|have) ", re.I)
+_REQUIRED_FOR = re.compile(r"(.+?) (?:is|are) (?:required|needed|mandatory) for ([^,;]+?)\.?")
 _LIMIT = re.compile(r"\b(?:maximum|limit|window|deadline|cap)\b", re.I)
 
 
@@ -89,14 +91,15 @@ def facts_in(text: str) -> Facts:
 def finding_of(rule: Rule, facts: Facts) -> Finding | None:
     """None if the rule decides nothing here."""
     statement = own_words(rule)
+    if turned := _REQUIRED_FOR.fullmatch(statement):
+        statement = f"{turned[2]} requires {turned[1]}."
     limits = _limits(rule, statement)
     if rule.kind == "workflow" or (rule.polarity == "states" and not limits):
         return None
     if _DESCRIBES.search(statement) and not limits:
         return None
     finding, main = Finding(rule, None), _CONDITION.sub(" ", statement)
-    modal = _MODAL.search(main)
-    subject = main[: modal.start()] if modal else ""
+    modal, subject = _MODAL.search(main), subject_of(main)
     cases = [] if rule.polarity == "requires" else _CASE.findall(without_quantities(main))
     for phrase in (subject, *cases):
         if (is_met := _is_met(phrase, facts)) is False:
@@ -123,15 +126,27 @@ def finding_of(rule: Rule, facts: Facts) -> Finding | None:
             is_met, finding.missing = True, []
         elif state == is_way_out and not alternative:
             is_met, triggers = False, [False]
+    # Past the limit of what may be done "without approval", it may yet be done with approval.
+    if rule.polarity == "allows" and not is_within:
+        unsaid = (each for each in _PROVISO.findall(predicate) if not _goes_without(each, facts))
+        finding.missing += [f"what holds with \u201c{each}\u201d" for each in unsaid]
     concluded = _concluded(finding, is_met, all(triggers), bool(results) and not triggers)
     if concluded and concluded.verdict == "conditional" and _goes_without(predicate, facts):
         concluded.verdict = "denied"
     return concluded
 
 
+def subject_of(statement: str) -> str:
+    modal = _MODAL.search(statement)
+    return statement[: modal.start()] if modal else ""
+
+
 def _is_other_action(predicate: str, facts: Facts) -> bool:
     """That a plan can be refunded within 30 days says nothing of pausing it."""
-    opening = _VERB_END.split(without_quantities(predicate))[0]
+    opening = _VERB_END.split(without_quantities(predicate))[0].replace("non-", "")
+    if received := _RECEIVES.match(opening):
+        # In "get a full refund" the last word names the action.
+        opening = " ".join(opening[received.end() :].split()[-1:])
     words = (word for word in re.findall(r"\w+", opening.lower()) if not word.endswith("ly"))
     verb = next((word for word in words if _terms(word)), None)
     if verb is None or " or " in opening or root(verb) in _LIGHT_VERBS:
@@ -227,7 +242,9 @@ def _compare(
     results = []
     is_any_given = any(comparable(limit, given) for limit in limits for given in facts.quantities)
     for limit in limits:
-        if comparison := compared(limit, _meant_for(limit, statement, facts)):
+        givens = _meant_for(limit, statement, facts)
+        rates = [r for each in givens for r in at_its_rate(limit, statement, each, facts.text)]
+        if comparison := compared(limit, givens + rates):
             finding.comparisons.append(comparison)
             results.append((limit, comparison.holds))
         elif is_measure(limit) or not is_any_given:

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from akb_assets.answers import gaps
 from akb_assets.answers.extracting import best_quotations
+from akb_assets.answers.prohibitions import with_prohibitions
 from akb_assets.answers.questions import understood
 from akb_assets.answers.records import Answer, Citation
 from akb_assets.documents.records import CONVERSATIONS
 from akb_assets.errors import UsageError
 from akb_assets.failures.matching import modes_for_error
 from akb_assets.llm.errors import ModelError
+from akb_assets.rules.framing import is_retired
 from akb_assets.rules.records import Contradiction, Side
 from akb_assets.search.embedding import token_reader, uses_endpoint
 from akb_assets.search.entries import advice_of
@@ -28,6 +30,9 @@ _QUOTED = re.compile(r"`+([^`]+)`+|[\"\u201c]([^\"\u201d]+)[\"\u201d]|(?<!\w)'(.
 _ABOUT_ERROR = re.compile(
     r"(?is).{0,200}?\b(?:fix|solve|resolve|get|getting|got|see|seeing|says?|causes?|fails? with|about)"
     r":? (?:the error:? )?(.+?)\??"
+)
+_OF_THE_PAST = re.compile(
+    r"(?i)\b(?:old|former(?:ly)?|previous(?:ly)?|superseded|used to|was|were)\b"
 )
 _FAILING = re.compile(r"(?i)error|exception|fail|\bfix|wrong|denied|\bnot? |n't|cannot|timed? ?out")
 
@@ -103,6 +108,8 @@ def retrieved(settings: Settings, searcher: Searcher, question: str) -> Found:
         found.note = found.note or modes.note
     held = {hit.id for hit in found.items}
     found.items += [hit for hit in more if hit.id not in held]
+    if not _OF_THE_PAST.search(question):
+        found.items = [hit for hit in found.items if not is_retired(hit.title.split(" > "))]
     return found
 
 
@@ -113,7 +120,7 @@ def _extracted(searcher: Searcher, quotations: list[Citation], least: float) -> 
     best = _stronger_side(searcher, supported)
     close = [each for each in supported if each.score >= CLOSE_SECOND * best.score]
     close.sort(key=lambda each: each is not best)
-    answer = Answer(best.quote, best.score, close[:MAX_CITATIONS])
+    answer = Answer(with_prohibitions(searcher, best), best.score, close[:MAX_CITATIONS])
     answer.method = "failure_mode" if best.kind == "failure_mode" else "extractive"
     return answer
 

@@ -13,6 +13,7 @@ from akb_assets.answers.applying import (
     facts_in,
     finding_of,
     own_words,
+    subject_of,
 )
 from akb_assets.answers.records import Decision, Ruling
 from akb_assets.answers.rewording import reworded
@@ -172,7 +173,18 @@ def _doubt(permission: _Match, rules: Sequence[Rule], facts: Facts) -> _Match | 
         if is_near and (finding := finding_of(rule, facts)) and finding.verdict != "allowed":
             missing = finding.missing or ["whether this rule applies"]
             return _Match(replace(finding, verdict=None, missing=missing), shared, permission.fit)
+        if _carves_out(rule, permission.finding.rule, facts):
+            finding = Finding(rule, None, missing=["whether this rule applies"])
+            return _Match(finding, shared, permission.fit)
     return None
+
+
+def _carves_out(ban: Rule, permission: Rule, facts: Facts) -> bool:
+    """As "Alcohol is not reimbursable" does, beside an allowance for meals."""
+    if ban.polarity != "forbids" or ban.quantities or ban.headings != permission.headings:
+        return False
+    subject = facts_in(subject_of(own_words(ban))).terms
+    return subject <= facts.terms - facts.denied and not subject <= set(permission.scope)
 
 
 def _is_opposed(denial: Finding, permission: Finding) -> bool:

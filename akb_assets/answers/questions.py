@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from akb_assets.answers.sorts import Test, figure_test, form_tests
+from akb_assets.answers.sorts import Test, figure_test, form_tests, term_to_define
 from akb_assets.answers.vocabulary import (
     EMPTY_WORDS,
     GENERAL_ROOTS,
@@ -23,7 +23,7 @@ ASKING_CHARS = 500
 
 _FRAME = re.compile(
     r"\bhow (?:many|much|long|often|soon|quickly|fast|early|late|far|frequently|big|large)\b"
-    r"|\b(?:tell|show) me\b|\bstands? for\b|\w+n['\u2019]t\b",
+    r"|\b(?:tell|show) me\b|\bstands? for\b|\b\w+n['\u2019]t\b",
     re.I,
 )
 
@@ -52,6 +52,7 @@ class Question:
     """The keys of all its neighbouring words."""
     has_figure: Test | None
     forms: list[Test]
+    wants_definition: bool
 
     def search_terms(self) -> list[str]:
         own = [form for term in self.terms for form in term.forms]
@@ -68,7 +69,8 @@ def understood(question: str) -> Question:
     pairs = {key for key in keys_in(question) if " " in key}
     plain = " ".join((asking or question).lower().split())[:ASKING_CHARS]
     plain = re.sub(r"\b(what|who)['\u2019]s\b", r"\1 is", plain)
-    return Question(bounded(list(terms.values())), pairs, figure_test(plain), form_tests(plain))
+    tests = figure_test(plain), form_tests(plain)
+    return Question(bounded(list(terms.values())), pairs, *tests, bool(term_to_define(plain)))
 
 
 def _terms(question: str) -> Iterator[Term]:

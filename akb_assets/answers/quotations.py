@@ -16,6 +16,7 @@ _SENTENCE_END = re.compile(
 )
 _REFERS_BACK = re.compile(r"\W*(?:this|these|it|they|that|otherwise|however|but|except)\b", re.I)
 _NOT_PROSE = re.compile(r"(?:!\[[^\]]*\]\([^)]*\)|</?[a-z][^<>]*>|[\s|:_-])+|!!! .*")
+_MARKUP_LINES = re.compile(r"(?:(?:!\[[^\]\n]*\]\([^)\n]*\)|</?[a-z][^<>\n]*>|[ \t])+\n)*")
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ def _blocks(text: str) -> list[_Block]:
     blocks = []
     for start, end in pairwise(sorted({0, len(text), *items, *after_blanks})):
         item = items.get(start)
-        start, end = _stripped(text, item.end() if item else start, end)
+        opening = item or _MARKUP_LINES.match(text, start, end)
+        start, end = _stripped(text, opening.end() if opening else start, end)
         if start < end and not _NOT_PROSE.fullmatch(text, start, end):
             blocks.append(_Block(start, end, 1 + len(item["indent"]) if item else 0))
     return blocks

@@ -1,5 +1,6 @@
 """Measures the signs that a quotation answers a question. `extracting` weighs them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import log
@@ -17,6 +18,9 @@ AS_SYNONYM = 0.75
 FEW_TERMS, MANY_TERMS = 2, 8
 MINOR_WEIGHT, MINOR_RARITY = 0.35, 0.5
 """A minor term that happens to be rare in these documents is no more telling for that."""
+
+_OTHER_QUESTION = re.compile(r"[\W\d_]*(?!what|who)[a-z][^.!?\n]*\?", re.I)
+"""A text that opens with "Is this an outage?" names the thing, and does not say what it is."""
 
 
 class Signs(NamedTuple):
@@ -81,7 +85,10 @@ def _measured(asked: Question, sought: list[_Sought], hit: Hit, rank: float) -> 
     total = sum(each.weight for each in sought)
     headed = _headed(sought, hit.title.rpartition(" > ")[2])
     for span in spans_in(hit.text) if hit.kind == "passage" else [Span(0, len(hit.text))]:
-        own = keys_in(quote := hit.text[span.start : span.end])
+        quote = hit.text[span.start : span.end]
+        if asked.wants_definition and _OTHER_QUESTION.match(quote):
+            continue
+        own = keys_in(quote)
         places = (
             (own, IN_PARAGRAPH if span.is_whole else 1),
             (title, IN_HEADING),

@@ -32,11 +32,16 @@ def form_tests(question: str) -> list[Test]:
     tests = [test for asks, test in _FORMS if re.search(asks, question)]
     if counted := [each.unit.split()[-1] for each in quantities_in(question) if each.unit]:
         tests.append(_counting(counted))
-    if defined := _TO_DEFINE.fullmatch(question.rstrip("?")):
-        name = re.escape((defined[1] or defined[2]).removesuffix("s"))
+    if term := term_to_define(question):
+        name = re.escape(term.removesuffix("s"))
         is_defined = r"(?:[-:(\u2013\u2014|]|(?:is|are|means|refers|stands)\b)"
         tests.append(_saying(rf"{name}s?[\s*_\"'`]*{is_defined}|\({name}\)"))
     return tests
+
+
+def term_to_define(question: str) -> str | None:
+    defined = _TO_DEFINE.fullmatch(question.rstrip("?"))
+    return defined[1] or defined[2] if defined else None
 
 
 def _saying(pattern: str) -> Test:

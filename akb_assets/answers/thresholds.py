@@ -1,10 +1,11 @@
 """Compares a scenario's numbers with one threshold of a rule."""
 
 import math
+import re
 from dataclasses import replace
 
 from akb_assets.answers.records import Comparison
-from akb_assets.rules.quantities import comparable, holds, magnitude
+from akb_assets.rules.quantities import comparable, holds, magnitude, quantities_in
 from akb_assets.rules.records import Quantity
 
 WEEKEND_DAYS = 2
@@ -18,6 +19,7 @@ _RELATIONS = {
     "=": "exactly",
     "between": "between",
 }
+_PER = re.compile(r"(?:(?: \w+){0,2}? (?:per|each|every) | an? |/)([a-z]+)", re.I)
 
 
 def compared(threshold: Quantity, givens: list[Quantity]) -> Comparison | None:
@@ -34,6 +36,31 @@ def compared(threshold: Quantity, givens: list[Quantity]) -> Comparison | None:
     relation = ("" if is_met else "not ") + _RELATIONS[threshold.comparator]
     working = f"{_amount(value, threshold.unit)} is {relation} {bound}"
     return Comparison(given.text, threshold.text, is_met, working)
+
+
+def at_its_rate(threshold: Quantity, rule: str, given: Quantity, scenario: str) -> list[Quantity]:
+    """What `given` would be if spread evenly: "$600 for 3 nights", against a limit per night."""
+    if not (period := _period(threshold, rule)):
+        return []
+    stated = _period(given, scenario)
+    spans = [stated] if stated and comparable(period, stated) else quantities_in(scenario)
+    shares = (
+        magnitude(period)[0] / magnitude(span)[0]
+        for span in spans
+        if span != given and span.value and comparable(period, span) and _is_span(span, scenario)
+    )
+    # One meal in 2 hours is not twelve in a day, but a stated rate does go on.
+    return [replace(given, value=given.value * each) for each in shares if stated or each < 1]
+
+
+def _is_span(quantity: Quantity, scenario: str) -> bool:
+    """As against a moment, such as "after 3 days" or "3 days ago"."""
+    return not quantity.text.lower().startswith("after") and f"{quantity.text} ago" not in scenario
+
+
+def _period(quantity: Quantity, text: str) -> Quantity | None:
+    per = _PER.match(text.partition(quantity.text)[2])
+    return next(iter(quantities_in(f"1 {per[1]}")), None) if per else None
 
 
 def _amount(value: float, unit: str) -> str:
