@@ -17,6 +17,7 @@ MAX_LINES = 6
 MAX_SUGGESTION_CHARS = 300
 
 _INSTALL = "Install what is missing in the agent's image"
+_USE_UTF8 = "Set LANG=C.UTF-8 and PYTHONUTF8=1 in the agent's environment"
 REMEDIES = {
     "expired": (
         "Renew the credentials of {calls} outside the agent: refresh the token before it expires "
@@ -38,7 +39,12 @@ REMEDIES = {
     "one_by_one": _INSTALL,
     "own_package": "Install the project itself in the agent's image",
     "unset_variable": "Set the missing variables in the agent's environment",
-    "narrow_encoding": "Set LANG=C.UTF-8 and PYTHONUTF8=1 in the agent's environment",
+    "narrow_encoding": _USE_UTF8,
+    "narrow_decoding": _USE_UTF8,
+    "needs_terminal": (
+        "Switch prompts off in the agent's environment, as CI=1, GIT_TERMINAL_PROMPT=0 and "
+        "DEBIAN_FRONTEND=noninteractive do"
+    ),
     "dependency_conflict": "Pin versions that work together in the agent's image",
     "stale_lockfile": "Update the project's lock file, and check it in CI",
     "port_in_use": "Stop leftover servers between runs, or give each run a port of its own",

@@ -258,6 +258,11 @@ def test_every_remedy_is_for_a_catalogued_cause():
     assert REMEDIES.keys() <= KNOWN.keys()
 
 
+def test_every_catalogued_fault_of_the_environment_has_its_own_remedy():
+    causes = {cause for cause, each in KNOWN.items() if "environment" in (each.kind, each.subject)}
+    assert causes <= REMEDIES.keys()
+
+
 @pytest.mark.parametrize("route", ["get /v1/upkeep", "post /v1/proposals/{proposal_id}/undo"])
 def test_the_routes_examples_fit_their_schemas(akb, route):
     method, path = route.split()
