@@ -17,7 +17,7 @@ from akb_assets.store.ledger import Ledger
 from akb_assets.upkeep.likeness import alike
 from akb_assets.upkeep.records import Change, Fault
 from akb_assets.upkeep.run import Upkeep
-from akb_assets.upkeep.wording import cut, several, short_source
+from akb_assets.upkeep.wording import MAX_QUOTE_CHARS, cut, several, short_source
 
 WORTH_ASKING = 0.5
 """Modes this alike, though under the threshold, are put to a model."""
@@ -102,17 +102,25 @@ def of_documents(ledger: Ledger, threshold: float) -> Iterator[Fault]:
     pairs = alike(texts, threshold, WORDS_IN_SHINGLE, lambda a, b: _may_be_copy(held[a], held[b]))
     for kept_id, other_id, score in pairs:
         kept, other = held[kept_id], held[other_id]
-        if own := len(_lines(other.text) - _lines(kept.text)):
+        if own := _lines(other.text) - _lines(kept.text):
             score = min(score, NEARLY_SAME)
             text = (
                 f"{other.name} is {score:.0%} like {kept.name}, "
-                f"and has {several(own, 'line')} of its own."
+                f"and has {several(len(own), 'line')} of its own{_example(own)}."
             )
         else:
             score, text = 1, f"{other.name} says nothing that {kept.name} does not."
         repair = Change("retire_document", other.id, kept.id, (other.version, kept.version))
         command = shlex.join(["akb", "docs", "show", other.id])
         yield Fault("duplicate_document", other.id, text, command, repair, score)
+
+
+def _example(lines: set[str]) -> str:
+    """Whole or not at all: the text goes into a proposal, where half a name could not be erased."""
+    short = sorted(line for line in lines if len(line) <= MAX_QUOTE_CHARS)
+    if not short:
+        return ""
+    return f'{", such as" if len(lines) > 1 else ":"} "{max(short, key=len).rstrip(".")}"'
 
 
 def _originals_first(documents: list[_Document]) -> list[_Document]:

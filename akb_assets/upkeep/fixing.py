@@ -16,7 +16,7 @@ from akb_assets.skills.guard import objection
 from akb_assets.upkeep import repairs
 from akb_assets.upkeep.records import Change, Fault, Item, Report
 from akb_assets.upkeep.run import Upkeep
-from akb_assets.upkeep.wording import cut, several
+from akb_assets.upkeep.wording import MAX_NAMED, cut
 
 ORIGIN, ACTOR = "upkeep", "akb"
 SKILL_CHARS_READ = 6000
@@ -145,6 +145,14 @@ def _offers(faults: Sequence[Fault]) -> Iterator[tuple[str, str, list[Change], f
             summary = f"{fault.text} {_OFFERS[change.action]}"
             yield change.key, summary, [change], fault.likeness
     if copies:
-        others = f", and {several(len(copies) - 1, 'other such document')}" if copies[1:] else ""
-        summary = f"{copies[0][0].text} Retire the first{others}?"
+        summary = _about_copies([fault for fault, _ in copies])
         yield "retire_document copies", summary, [change for _, change in copies], 1
+
+
+def _about_copies(copies: Sequence[Fault]) -> str:
+    named = " ".join(fault.text for fault in copies[:MAX_NAMED])
+    if len(copies) == 1:
+        return f"{named} Retire the first?"
+    if unnamed := len(copies[MAX_NAMED:]):
+        named += f" `akb maintain audit --all` names {unnamed:,} more."
+    return f"Retire {len(copies):,} copies? {named}"

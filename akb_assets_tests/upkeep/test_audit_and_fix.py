@@ -152,6 +152,16 @@ def test_the_original_stays_and_the_copy_goes(akb, tmp_path, added, retired):
     assert [Path(source).stem for source in gone] == ([retired] if retired else [])
 
 
+def test_a_proposal_names_what_would_be_retired_and_what_would_be_lost(sound, tmp_path):
+    add_documents(sound, tmp_path / "more", longer=LONGER, **dict.fromkeys("abcd", SHIPPING))
+    near, copies = (item.text for item in run(sound, "fix").items)
+    assert '1 line of its own: "Ask the foreman".' in near
+    assert copies.startswith("Retire 4 copies?") and copies.endswith("names 1 more.")
+    assert sum(f"more/{name}.md says nothing" in copies for name in "abcd") == 3
+    sound.run("docs", "remove", "longer.md", "--yes", "--no-build")
+    assert not sound.files_holding("foreman")
+
+
 def test_records_of_one_file_that_share_a_template_are_no_copies(akb, tmp_path):
     records = [{"text": f"{SHIPPING}This holds in {town}."} for town in ("Bergen", "Tromso")]
     akb.run("docs", "add", write_lines(tmp_path / "depots.jsonl", records), "--no-build")
