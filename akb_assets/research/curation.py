@@ -61,6 +61,10 @@ def curate(upkeep: Upkeep) -> Report:
             f"Proposed {counts['proposed']} of {several(total, 'page')} found; "
             f"{counts['irrelevant']} missed the point, and {counts['known']} said nothing new."
         )
+    if held_back := total - counts["proposed"] - counts["irrelevant"] - counts["known"]:
+        is_full = counts["proposed"] >= room
+        limit = "research.max_proposals" if is_full else f"{proposing.PAGES_PER_GAP} pages a gap"
+        summary += f" Held back by the limit of {limit}: {held_back}."
     if items:
         summary += f" Waiting for a decision: {len(items)}."
     return Report(stage="curate", summary=summary, items=items, counts=counts)

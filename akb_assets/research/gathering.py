@@ -49,14 +49,14 @@ class Gathering:
         self._round(inquiries)
         self._round([each for each in inquiries if each.queries and _has_little(each)])
         asked = [each for each in inquiries if each.queries]
+        relevant = [item for each in asked for item in each.relevant]
+        self._report.items += sorted(relevant, key=lambda item: -item.detail["relevance"])
         for each in asked:
             text = f'For "{cut(each.gap.title)}", searched: {" | ".join(each.queries)}'
             detail = {"queries": each.queries}
             self._report.items.append(
                 Item(kind="queries", id=pages.key_of(each.gap), text=text, detail=detail)
             )
-        relevant = [item for each in asked for item in each.relevant]
-        self._report.items += sorted(relevant, key=lambda item: -item.detail["relevance"])
         self._report.counts |= {
             "searched": len(asked),
             "queries": sum(len(each.queries) for each in asked),

@@ -72,7 +72,8 @@ def test_an_unanswered_question_becomes_a_cited_answer(studio, site, serve, monk
     [research] = studio.items("maintain", "research")
     faults = ["Server dead", "status 404", "took over 2 s", "broken.pdf cannot be read"]
     assert [f in p for f, p in zip(faults, research["problems"], strict=True)] == [True] * 4
-    shown = research["items"][0]["detail"]["queries"]
+    assert [item["kind"] for item in research["items"]] == ["page", "page", "queries"]
+    shown = research["items"][-1]["detail"]["queries"]
     assert shown == Path("results.log").read_text().splitlines() and len(set(shown)) == 3
     assert studio.ledger_rows("SELECT summary FROM research_pages_cache WHERE withheld") == [
         (ANSWER,)
@@ -106,7 +107,7 @@ def test_a_rejected_page_does_not_come_back_under_any_url(studio, site, serve):
     research, again = run(studio, "research", "curate")
     assert not again.items and sorted(site.asked) == ["/a", "/b", "/robots.txt"]
     # Little came back, so the queries were refined, and only once.
-    assert research.counts["queries"] == len(set(research.items[0].detail["queries"])) == 5
+    assert research.counts["queries"] == len(set(research.items[-1].detail["queries"])) == 5
 
 
 def test_a_page_on_the_subject_outranks_a_mention_and_a_gap_gets_two(studio, site, serve):
@@ -120,6 +121,7 @@ def test_a_page_on_the_subject_outranks_a_mention_and_a_gap_gets_two(studio, sit
     _, curate = run(studio, "research", "curate")
     assert len(curate.items) == 2 and curate.items[0].detail["url"] == f"{site.url}/c"
     assert curate.counts["irrelevant"] == curate.counts["known"] == 0
+    assert "Held back by the limit of 2 pages a gap: 1." in curate.summary
 
 
 def test_without_a_server_only_the_own_documents_are_searched(studio, monkeypatch):
@@ -150,7 +152,7 @@ def test_a_model_plans_and_summarises_within_its_limit(studio, serve, monkeypatc
     with ScriptedModel(script) as model:
         model.configure(monkeypatch, retries=0)
         research, curate = run(studio, "research", "curate")
-    assert "pottery cooldown" in research.items[0].detail["queries"]
+    assert "pottery cooldown" in research.items[-1].detail["queries"]
     assert "No model was used" in research.problems[0]
     [request] = [each for each in model.requests if "passages" in each.data]
     assert 12_000 < estimate(len(request.text)) <= 16_000 and ANSWER in request.text
