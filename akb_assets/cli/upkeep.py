@@ -74,7 +74,7 @@ def _show(call: Call, reports: Sequence[Report], most: int | None) -> None:
         for rank, item in enumerate(shown, 1):
             say(f"{rank:3}. {item.text}")
             if item.command:
-                say(f"       {item.command}", "cyan")
+                say(f"       {item.command}{options}", "cyan")
         problems = report.problems[:most]
         for problem in problems:
             say(f"     ! {problem}", "yellow")

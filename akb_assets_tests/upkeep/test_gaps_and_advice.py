@@ -254,6 +254,12 @@ def test_errors_give_questions_and_advice_that_fit_their_cause(akb, tmp_path):
     )
 
 
+def test_a_lines_command_runs_in_the_reports_workspace(sound):
+    lines = sound.run("maintain", "analyze").stdout.splitlines()
+    commands = [line for line in lines if line.lstrip().startswith("akb failures")]
+    assert len(commands) > 1 and all(f"--workdir {sound.workdir}" in line for line in commands)
+
+
 def test_every_remedy_is_for_a_catalogued_cause():
     assert REMEDIES.keys() <= KNOWN.keys()
 
