@@ -47,6 +47,8 @@ _CONDITION = re.compile(
     re.I,
 )
 _PROVISO = re.compile(r"\bwithout ([^,;.]+)", re.I)
+_LEFT_OUT = re.compile(r"\b(?:other than|excluding|apart from|but not) ([^,;.]+)", re.I)
+_ORDER = re.compile(r"\b(before|until|after) ([^,;.]+)", re.I)
 _NEGATION = re.compile(r"\b(?:no|(?:can)?not|without|never|non)\b|n['\u2019]t\b", re.I)
 _NEGATED = re.compile(rf"(?:{_NEGATION.pattern})((?:[ -]\w+){{1,3}})", re.I)
 _CLAUSE_END = re.compile(r"\b(?:and|but|or|after|within|for|on|in|to)\b")
@@ -112,6 +114,13 @@ def finding_of(rule: Rule, facts: Facts) -> Finding | None:
     if rule.polarity == "allows":
         provisos = (each for each in _PROVISO.findall(predicate) if _is_told(each, facts))
         finding.missing += [f"whether it is without \u201c{each}\u201d" for each in provisos]
+    if any(_is_left_out(each, facts) for each in _LEFT_OUT.findall(main)):
+        return None
+    if rule.polarity == "forbids":
+        if _is_other_time(main, facts):
+            return None
+        lacks = (each for each in _PROVISO.findall(main) if not _goes_without(each, facts))
+        finding.missing += [f"whether it is without \u201c{each}\u201d" for each in lacks]
     results = _compare(limits, statement, facts, finding)
     triggers = [met for limit, met in results if _is_trigger(rule, statement, limit)]
     is_within = all(met for limit, met in results if not _is_trigger(rule, statement, limit))
@@ -152,6 +161,26 @@ def _is_other_action(predicate: str, facts: Facts) -> bool:
     if verb is None or " or " in opening or root(verb) in _LIGHT_VERBS:
         return False
     return root(verb) not in facts.meant and not _terms(verb) <= facts.terms
+
+
+def _is_left_out(words: str, facts: Facts) -> bool:
+    """In "staff other than interns may park", the words before the verb name who is left out."""
+    named = re.split(r"\b(?:and|or)\b", subject_of(words) or words)
+    return any(_terms(each) and _is_told(each, facts) for each in named)
+
+
+def _is_other_time(ban: str, facts: Facts) -> bool:
+    """What is forbidden before an event is not forbidden after it."""
+
+    def times(text: str) -> list[tuple[bool, frozenset[str]]]:
+        found = _ORDER.findall(without_quantities(text))
+        return [(word.lower() == "after", _terms(event)) for word, event in found]
+
+    return any(
+        is_after != was_after and event and event <= told
+        for is_after, event in times(ban)
+        for was_after, told in times(facts.text)
+    )
 
 
 def _is_told(phrase: str, facts: Facts) -> bool:
@@ -224,6 +253,8 @@ def _limits(rule: Rule, statement: str) -> list[Quantity]:
     limits = [each for each in rule.quantities if each.comparator not in ("=", "between")]
     if rule.polarity == "forbids":
         return [_forbidden_side(each, statement) for each in limits]
+    if rule.polarity == "allows":
+        limits += [each for each in rule.quantities if each.text.lower().startswith("between")]
     if limits or not _LIMIT.search(statement):
         return limits
     return [replace(each, comparator="<=") for each in rule.quantities if each.comparator == "="]

@@ -58,6 +58,7 @@ _CUES: dict[str, str] = {
     r"|no [\w -]{1,30} (?:is|are) (?:required|needed))",
     "forbids": r"(?:(?:must|shall|should|may|can) (?:also )?(?:not|never|no longer)(?! only)|cannot|can't"
     r"|mustn't|shouldn't|(?:^|(?<=please )|(?<=[;:-] ))(?:do not|don't|never|avoid|refrain from)"
+    r"|(?:is|are) (?:(?:required|expected|asked) )?(?:not|never) (?:supposed )?to"
     r"|(?:under|in) no (?:circumstances?|case|event)|at no (?:time|point)|on no account"
     rf"|prohibited|forbidden|banned|disallowed|ineligible|non-?{_ABLE}"
     rf"|(?:(?:is|are) ?)?(?:not|never|no longer|n't) (?:be )?(?:{_PERMITTED}|possible)"

@@ -12,6 +12,8 @@ fifteen sixteen seventeen eighteen nineteen""".split()
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
 _NAMED = {word: n for n, word in enumerate(_ONES)} | {w: 10 * n for n, w in enumerate(_TENS, 2)}
 _SCALES = {"hundred": 100, "k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9}
+_MONEY_SCALES = {"m": 1e6, "mm": 1e6, "mn": 1e6, "b": 1e9, "bn": 1e9}
+"""Only after a currency: "5m" alone is minutes or metres."""
 _SIGNS = {"$": "usd", "\u20ac": "eur", "\u00a3": "gbp"}
 _UNITS = {
     spelling: unit
@@ -25,7 +27,7 @@ _UNITS = {
         "month": "",
         "year": "yr",
         "usd": "dollar",
-        "eur": "euro",
+        "eur": "euro \u20ac",
         "gbp": "",
         "percent": "%",
         "kb": "",
@@ -72,19 +74,25 @@ _LEAD = re.compile(
     r"(?<!\w)(?:" + "|".join(f"({lead})" for lead in _LEADS.values()) + r") ?$", re.I
 )
 _TRAIL = re.compile(r" or (?:(more|longer|higher|above|over)|less|fewer|lower|below|under)\b", re.I)
+_CONTINENTAL = r"[1-9]\d{0,2}(?:\.\d{3}){1,4}(?:,\d\d?)?|\d{1,15},\d\d?"
 _NUMBER = (
-    r"(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d+)?(?![.,]?\d)"
+    rf"(?:(?<=\u20ac)|(?<=\u20ac )|(?<=eur )|(?=[\d.,]{{1,22}} ?(?:\u20ac|eur)))"
+    rf"(?:{_CONTINENTAL})(?![.,]?\d)"
+    r"|(?:\d{1,3}(?:,\d{3}){1,4}|\d{1,15})(?:\.\d+)?(?![.,]?\d)"
     rf"|(?:(?:{'|'.join(_TENS)})(?:[- ](?:{'|'.join(_ONES[1:10])}))?|{'|'.join(_ONES)})\b"
 )
 _SPAN = r"(?= (?:business |working )?(?:minute|hour|day|week|month|year)\b)"
 _AMOUNT = re.compile(
-    rf"(?<![\w.#/:@-])(?:between (?=\W?[\w.,]+ and ))?(?P<sign>[$\u20ac\u00a3] ?|(?:usd|eur|gbp) )?"
+    rf"(?<![\w.#/:@-])(?:between (?=\W?[\w.,]+(?:%| [a-z]+)? and ))?"
+    r"(?P<sign>[$\u20ac\u00a3] ?|(?:usd|eur|gbp) )?"
     rf"(?P<low>{_NUMBER}|half an?{_SPAN}|an?{_SPAN}|a single\b)(?: \(\d+\))?"
-    rf"(?:(?P<join> to | and | ?[-\u2013] ?)[$\u20ac\u00a3]?(?P<high>{_NUMBER}))?"
-    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?(?P<plus>\+)?",
+    r"(?:(?:(?P<twice>%| [a-z]+?)s?(?= and [\d.,]+(?P=twice)))?"
+    rf"(?P<join> to | and | ?[-\u2013] ?)[$\u20ac\u00a3]?(?P<high>{_NUMBER}))?"
+    rf"(?P<scale>(?: ?(?:{'|'.join(_SCALES)})\b){{1,2}}"
+    rf"|(?(sign)(?: (?=[bm]n))?(?:{'|'.join(_MONEY_SCALES)})\b|(?!)))?(?P<plus>\+)?",
     re.I,
 )
-_NOUNS = re.compile(r"[ -]?(%|[a-z]+\b)(?: ([a-z]+)\b)?(?: ([a-z]+)\b)?", re.I)
+_NOUNS = re.compile(r"[ -]?(%|\u20ac|[a-z]+\b)(?: ([a-z]+)\b)?(?: ([a-z]+)\b)?", re.I)
 _NO_AMOUNT = re.compile(
     rf"{PLACEHOLDER.pattern}|`[^`\n]*`|https?://\S+|\b\d{{1,4}}[-/.]\d\d?[-/.]\d{{1,4}}\b|\b24/7|(?<![\d.,])0\d+"
     r"|\b\d\d?(?::\d\d)+|\b\d\d? ?[ap]\.?m\b|\b\d+(?:st|nd|rd|th)\b"
@@ -169,15 +177,33 @@ def _located(text: str) -> list[tuple[int, int, Quantity]]:
             low in _NAMED and not unit
         ):
             continue
-        scale = _SCALES.get((match["scale"] or "").lower(), 1)
-        upper = _value(match["high"]) * scale if is_range else None
+        named = re.findall("[a-z]+", (match["scale"] or "").lower())
+        scale = math.prod(_SCALES.get(each) or _MONEY_SCALES.get(each, 1) for each in named)
+        upper = _value(match["high"], unit) * scale if is_range else None
         comparator = "between" if is_range else ">=" if match["plus"] else comparator
-        quantity = Quantity(_value(low) * scale, unit, comparator, upper, text[start:at])
+        quantity = Quantity(_value(low, unit) * scale, unit, comparator, upper, text[start:at])
+        if found and _goes_on(found[-1][2], masked[found[-1][1] : start], quantity):
+            start, _, first = found.pop()
+            whole = (magnitude(first)[0] + magnitude(quantity)[0]) / _MEASURES[unit][1]
+            quantity = Quantity(whole, unit, first.comparator, None, text[start:at])
         found.append((start, at, quantity))
     return found
 
 
-def _value(number: str) -> float:
+def _goes_on(first: Quantity, joint: str, second: Quantity) -> bool:
+    """Whether they are one length of time, as "4 weeks and 4 days" is."""
+    if joint not in (" ", " and ") or first.upper or second.comparator != "=":
+        return False
+    is_time = (
+        dimension(first) == dimension(second) == "time"
+        and {first.unit, second.unit} <= _MEASURES.keys()
+    )
+    return is_time and magnitude(second)[0] < _MEASURES[first.unit][1]
+
+
+def _value(number: str, unit: str) -> float:
+    if unit == "eur" and re.fullmatch(_CONTINENTAL, number):
+        return float(number.replace(".", "").replace(",", "."))
     if number[0].isdigit():
         return float(number.replace(",", ""))
     words = re.split("[- ]", number.lower())

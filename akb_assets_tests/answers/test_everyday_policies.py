@@ -7,6 +7,7 @@ from akb_assets.answers.deciding import decide
 from akb_assets.answers.quotations import spans_in
 from akb_assets_tests.asking import publish
 from akb_assets_tests.driving import Akb
+from akb_assets_tests.rules.compiling import compiled
 
 POLICY = """# Staff policy
 
@@ -121,3 +122,30 @@ def test_a_retired_section_answers_nothing_about_today(company):
 def test_a_quotation_does_not_open_with_a_line_of_markup():
     text = '<input type="checkbox" /><label>![slide](a.png)</label>\nShut the door.'
     assert {text[span.start : span.end] for span in spans_in(text)} == {"Shut the door."}
+
+
+@pytest.mark.parametrize(
+    ("rule", "scenario", "decision"),
+    [
+        ("Buyers may spend up to $5,000.", "a buyer spends $2M", "denied"),
+        ("Buyers may spend up to $5,000.", "a buyer spends $1.5bn", "denied"),
+        ("Buyers may spend up to $5,000.", "a buyer spends two hundred thousand dollars", "denied"),
+        ("Buyers may spend up to $1M.", "a buyer spends $5,000", "allowed"),
+        ("Buyers may spend up to \u20ac5.000.", "a buyer spends \u20ac900", "allowed"),
+        ("Buyers may spend up to \u20ac1.000,50.", "a buyer spends 1.001 \u20ac", "denied"),
+        ("Buyers may spend up to \u20ac5,000.", "a buyer spends \u20ac99.50", "allowed"),
+        ("Loans can be renewed within 30 days.", "renew a loan after 4 weeks and 4 days", "denied"),
+        ("Loans can be renewed within 30 days.", "renew a loan after 4 weeks and 1 day", "allowed"),
+        ("Discounts may be between 5% and 15%.", "a discount of 40%", "denied"),
+        ("Discounts may be between 5% and 15%.", "a discount of 10%", "allowed"),
+        ("Loans may last between 1 day and 9 days.", "a loan lasts 12 days", "denied"),
+        ("Staff other than interns may book the hall.", "an intern books the hall", "no_rule"),
+        ("Staff may claim up to $90, excluding games.", "staff claim $50 for games", "no_rule"),
+        ("Never deploy without a review.", "deploy with a review", "needs_facts"),
+        ("Never deploy without a review.", "deploy without a review", "denied"),
+        ("Never ship before the invoice is paid.", "ship after the invoice is paid", "no_rule"),
+        ("Never ship before the invoice is paid.", "ship before the invoice is paid", "denied"),
+    ],
+)
+def test_amounts_and_provisos_are_read_whole(rule, scenario, decision):
+    assert decide(compiled(f"# Policy\n\n{rule}"), scenario).decision == decision

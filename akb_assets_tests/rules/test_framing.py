@@ -56,6 +56,8 @@ def test_other_lists_are_not_banned(frame):
         ("None of the guests may sign a lease.", "forbids"),
         ("At no time may a guest sign a lease.", "forbids"),
         ("Wine is not reimbursable.", "forbids"),
+        ("Guests are required not to smoke indoors.", "forbids"),
+        ("Guests are not to smoke indoors.", "forbids"),
         ("Tickets are non-transferable.", "forbids"),
         ("Staff no longer need to sign the book.", "allows"),
         ("Staff never have to sign the book.", "allows"),
