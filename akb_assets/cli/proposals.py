@@ -161,9 +161,16 @@ def _show(call: Call, proposal: "Proposal", diff: str | None) -> None:
     if diff:
         show_diff(diff)
     else:
-        table(("", ""), [(name, str(value)) for name, value in proposal.content.items()])
+        held = {name: value for name, value in proposal.content.items() if value not in (None, "")}
+        table(("", ""), [(name, _in_words(value)) for name, value in held.items()])
     if proposal.status == "pending":
         show_next(call, *_decisions(proposal))
+
+
+def _in_words(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}: {each}" for name, each in value.items())
+    return "\n".join(map(_in_words, value)) if isinstance(value, list) else str(value)
 
 
 def _tested(test: "Validation") -> str:

@@ -21,7 +21,7 @@ class ResearchSettings:
     summary_tokens: int = 16_000
     browser: str = ""
     browser_sandbox: bool = True
-    min_relevance: float = 0.4
+    min_relevance: float = 0.5
     min_novelty: float = 0.3
     max_proposals: int = 5
 
