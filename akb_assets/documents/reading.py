@@ -157,8 +157,10 @@ class Reading:
             return []
         if file.suffix in _HTML or text[:14].lower().startswith(("<!doctype html", "<html")):
             draft = confined(partial(web.read, file, text), self._limits.convert_seconds)
+        elif file.suffix in _MARKDOWN:
+            draft = plain.page(file, "markdown", web.with_plain_tables(text))
         else:
-            draft = plain.page(file, "markdown" if file.suffix in _MARKDOWN else "text", text)
+            draft = plain.page(file, "text", text)
         if not draft.text:
             raise BadRecordError("has no text; a page that scripts draw must be saved as PDF")
         if notion.owns(file):

@@ -170,6 +170,16 @@ def test_html_gives_its_main_text(add, stored, tag):
     assert held["date"] == "2026-05-04"
 
 
+def test_an_html_table_in_markdown_becomes_rows_unless_it_is_code(add, stored):
+    table = (
+        "<table>\n<tr><th>Plan</th><th>Days</th></tr>\n\n<tr><td>Pro</td><td>30</td></tr></table>"
+    )
+    add({"a.md": f"# Refunds\n\n{table}\n\n```html\n{table}\n```"})
+    [held] = stored()
+    assert "\n| Plan | Days |\n| --- | --- |\n| Pro | 30 |\n" in held["text"]
+    assert held["text"].count("<table>") == 1 and f"```html\n{table}\n```" in held["text"]
+
+
 def pdf(*pages):
     """Each page is a list of (x, y, size, text), or of drawing commands."""
     font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
