@@ -1,7 +1,7 @@
 """The work that is done once for each episode: its steps, findings, traits and placement."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -123,7 +123,7 @@ class Analysis:
     traits: list[Trait] = field(default_factory=list)
 
     def tables(self) -> dict[str, pa.Table]:
-        rows = (self.episode_facts, self.steps, self.findings, self.traits)
+        rows: list[Sequence[Struct]] = [self.episode_facts, self.steps, self.findings, self.traits]
         named = zip(TABLES, rows, strict=True)
         return {name: table_of(TABLES[name], each) for name, each in named}
 

@@ -158,7 +158,8 @@ def holds(threshold: Quantity, given: Quantity) -> bool | None:
 
 def _located(text: str) -> list[tuple[int, int, Quantity]]:
     masked = _NO_AMOUNT.sub(lambda match: "\0" * len(match[0]), re.sub(r"\s", " ", text))
-    found, at = [], 0
+    found: list[tuple[int, int, Quantity]] = []
+    at = 0
     while match := _AMOUNT.search(masked, at):
         is_range = match["high"] and (match["join"] != " and " or match[0].lower()[:3] == "bet")
         end = match.end() if is_range or not match["high"] else match.end("low")
