@@ -105,7 +105,7 @@ def test_ask_decide_and_open_a_ticket(tab):
 
     tab.open("/#/rules?tab=contradictions")
     fridays = tab.main.locator(".card", has_text="Fridays").locator("blockquote")
-    expect(fridays).to_contain_text(["are allowed", "are not allowed"])
+    expect(fridays).to_contain_text(["are not allowed", "are allowed"])
 
 
 def test_upload_and_remove_a_document(tab, tmp_path):

@@ -133,11 +133,12 @@ def test_a_damaged_ledger_is_named_costs_no_segment_and_is_restored(akb, segment
 def test_damage_inside_the_snapshot_and_the_warehouse_heals(built, flip):
     workspace, before = built.workspace, built.items("cells")
     with duckdb.connect(workspace.warehouse) as warehouse:
-        sql = "SELECT max(block_id) FROM pragma_storage_info('steps')"
-        ((block,),) = warehouse.execute(sql).fetchall()
+        sql = """SELECT max(block_id * block_size)
+            FROM pragma_storage_info('steps'), pragma_database_size()"""
+        ((offset,),) = warehouse.execute(sql).fetchall()
     with client_of(built) as http:
         served = http.get("/v1/cells").json()
-        flip(workspace.warehouse, 3 * 4096 + block * 256 * 1024 + 100)
+        flip(workspace.warehouse, 3 * 4096 + offset + 100)
         flip(next(workspace.snapshots.glob("*.duckdb")))
         assert damage_in(built) == [("warehouse", []), ("snapshot", [])]
         assert http.get("/v1/cells").json() == served
