@@ -2,10 +2,12 @@ import os
 import shutil
 from pathlib import Path
 
+import dagster as dg
 import pytest
 from hypothesis import settings
 
 from akb_assets.bundled_files import bundled
+from akb_assets.defs import running
 from akb_assets.door.intake import SAMPLE
 from akb_assets_tests.driving import Akb
 
@@ -28,6 +30,13 @@ def _own_settings(tmp_path, monkeypatch):
         if name.startswith(("AKB_", "OPENAI_")) and name != "AKB_CORPUS":
             monkeypatch.delenv(name)
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _history_in_memory(request, monkeypatch):
+    """Writing Dagster's run history to the disk takes half of a small build."""
+    if not request.node.get_closest_marker("history_on_disk"):
+        monkeypatch.setattr(running, "open_history", lambda _: dg.DagsterInstance.ephemeral())
 
 
 @pytest.fixture

@@ -73,6 +73,7 @@ def test_an_edit_shows_when_published_and_touches_only_itself(akb):
     assert b"cellar" not in index_file(akb).read_bytes()
 
 
+@pytest.mark.history_on_disk
 def test_a_removed_document_is_not_put_back_by_a_late_reader(company):
     reader = searcher_of(company)
     office = next(each for each in company.items("docs", "list") if "office" in each["source"])

@@ -41,6 +41,7 @@ def test_the_sample_is_shown_only_while_the_default_workspace_is_empty(akb, tmp_
 
 
 @pytest.mark.parametrize("damage", ["nothing", "deleted", "garbled"])
+@pytest.mark.history_on_disk
 def test_building_again_gives_the_same_knowledge_and_no_new_version(built, damage):
     before = knowledge(built)
     for path in list(built.workdir.rglob("*.duckdb")) if damage != "nothing" else ():
@@ -117,6 +118,7 @@ def test_a_stage_that_raises_ends_the_build_with_its_own_error(built, monkeypatc
         built.run("build", "--force")
 
 
+@pytest.mark.history_on_disk
 def test_the_ui_job_shares_the_history_and_describes_its_tables(built, monkeypatch):
     monkeypatch.setenv("AKB_WORKDIR", str(built.workdir))
     with dg.DagsterInstance.from_config(str(dagster_home(built.workdir))) as instance:

@@ -117,6 +117,7 @@ def secure_port(tmp_path):
         server.shutdown()
 
 
+@pytest.mark.history_on_disk
 def test_the_owner_may_fetch_from_this_machine(akb, stored, secure_port, tmp_path, monkeypatch):
     url = f"https://{HERE}:{secure_port}/hours"
     assert "not trusted" in akb.run("docs", "add", url, exit_code=1).output

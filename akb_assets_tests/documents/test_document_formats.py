@@ -51,6 +51,7 @@ SLACK = {
 }
 
 
+@pytest.mark.history_on_disk
 def test_slack_threads_join_across_days_without_names_or_private_talk(akb, add, stored):
     assert add({"export.zip": zipped(SLACK)})["files"]["private"] == 3
     thread, day = stored()
@@ -64,6 +65,7 @@ def test_slack_threads_join_across_days_without_names_or_private_talk(akb, add, 
     assert (counts["unchanged"], counts["added"]) == (2, 3)
 
 
+@pytest.mark.history_on_disk
 def test_a_private_channel_named_alone_stays_out(akb, add, tmp_path):
     add(SLACK)
     akb.run("docs", "add", tmp_path / "in/salaries", "--no-build")

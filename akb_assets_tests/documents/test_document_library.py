@@ -23,6 +23,7 @@ def test_versions_names_and_copies(akb, add, stored):
     akb.run("docs", "remove", "", exit_code=1)
 
 
+@pytest.mark.history_on_disk
 def test_removal_leaves_no_copy_of_any_version(akb, add, tmp_path):
     add({"refunds.md": POLICY, "other.md": "Agents must greet the customer."})
     akb.run("docs", "add", tmp_path / "in")
@@ -33,6 +34,7 @@ def test_removal_leaves_no_copy_of_any_version(akb, add, tmp_path):
     assert [each["source"] for each in akb.items("docs", "list")] == ["in/other.md"]
 
 
+@pytest.mark.history_on_disk
 def test_a_forgotten_value_stays_forgotten_and_the_hash_follows(akb, add, stored):
     add({"refunds.md": POLICY})
     [before] = stored()
@@ -44,6 +46,7 @@ def test_a_forgotten_value_stays_forgotten_and_the_hash_follows(akb, add, stored
     assert akb.files_holding("zanzibar") == []
 
 
+@pytest.mark.history_on_disk
 def test_a_new_scrub_rule_makes_no_new_version(akb, add, monkeypatch):
     add({"refunds.md": POLICY})
     monkeypatch.setenv("AKB_SCRUB", '{"names": ["zanzibar"]}')
@@ -51,6 +54,7 @@ def test_a_new_scrub_rule_makes_no_new_version(akb, add, monkeypatch):
     assert akb.files_holding("zanzibar") == []
 
 
+@pytest.mark.history_on_disk
 def test_people_go_and_the_policy_stays(akb, add, stored):
     kept = "# Grace Period\n\nThe Alexa plan costs $1,500.00. Alexa is refundable for 14 days.\n"
     add({"Call with Maria Okafor.md": f"{kept}Ask Alexa Johnson at aj@corp.io."})

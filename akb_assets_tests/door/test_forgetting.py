@@ -40,6 +40,7 @@ def test_what_is_chosen(akb, traces, arguments, erased):
     assert len(akb.episodes()) == 7 - len(erased)
 
 
+@pytest.mark.history_on_disk
 def test_nothing_is_left_anywhere_and_nothing_comes_back(akb, traces):
     akb.run("build", traces.parent)
     akb.run("forget", "bystander")
@@ -61,6 +62,7 @@ def test_an_unknown_id_erases_nothing(akb, traces):
     assert len(akb.episodes()) == 7
 
 
+@pytest.mark.history_on_disk
 def test_the_next_run_finishes_an_interrupted_erasure(akb, traces, monkeypatch):
     akb.run("build", traces)
     with monkeypatch.context() as patch:

@@ -4,6 +4,7 @@ import json
 import tempfile
 from pathlib import Path
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -95,6 +96,7 @@ def test_a_name_learned_late_leaves_the_earlier_text_too(akb, tmp_path):
     assert akb.files_holding("quillfeather") == []
 
 
+@pytest.mark.history_on_disk
 def test_new_rules_reach_old_text_and_cause_no_conflict(akb, tmp_path):
     lines = session("s-EMP-123456", 1, request="Badge EMP-123456 is locked")
     akb.run("build", write_lines(tmp_path / "log.jsonl", lines))

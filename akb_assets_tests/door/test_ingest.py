@@ -128,6 +128,7 @@ def test_standard_input_and_export_round_trip(akb, tmp_path):
     assert json.loads(piped.stdout)["episodes"]["duplicate"] == 3
 
 
+@pytest.mark.history_on_disk
 def test_nothing_unscrubbed_reaches_the_workdir(akb, tmp_path):
     record = episode(f"chat-{EMAIL}", step("mail", {"to": EMAIL}), metadata={EMAIL: EMAIL})
     write_lines(tmp_path / "logs" / f"{EMAIL}.jsonl", [record, {"episode_id": EMAIL, "turns": 1}])

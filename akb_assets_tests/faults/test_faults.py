@@ -19,6 +19,7 @@ CHECKOUT = Path(__file__).parents[2]
 KIB = 1024
 
 
+@pytest.mark.history_on_disk
 def test_a_kill_in_each_kind_of_work():
     command = [sys.executable, "-m", "benchmarks.kills", "--kills", "5", "--lanes", "1"]
     result = subprocess.run(command, cwd=CHECKOUT, capture_output=True, text=True)
@@ -57,6 +58,7 @@ def small_disk(built, tmp_path):
             subprocess.run(["umount", "--lazy", disk], check=True)
 
 
+@pytest.mark.history_on_disk
 def test_a_full_disk_is_said_plainly_and_costs_nothing(small_disk):
     akb, with_room = small_disk
     cells, held = akb.items("cells"), set(akb.episodes())
@@ -77,6 +79,7 @@ def test_a_full_disk_is_said_plainly_and_costs_nothing(small_disk):
     assert set(akb.episodes()) == held | {each["episode_id"] for each in noise}
 
 
+@pytest.mark.history_on_disk
 def test_two_builds_and_requests_at_once(built):
     held = set(built.episodes())
     files = [write_lines(f"{name}.jsonl", [episode(name), episode("both")]) for name in "ab"]

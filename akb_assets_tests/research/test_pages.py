@@ -129,6 +129,7 @@ def test_a_script_that_never_ends_is_stopped(site):
         read(f"{site.url}/a", seconds=2)
 
 
+@pytest.mark.history_on_disk
 def test_a_url_is_stored_without_its_query(akb, site):
     for query in ("id=1&token=opensesame", "id=1&token=another", "id=2"):
         site.pages[f"/help.md?{query}"] = ("text/markdown", query[:4].encode())

@@ -1,5 +1,6 @@
 """What `akb docs remove` leaves of a document in the things that were made from it."""
 
+import pytest
 import skills_ref
 
 from akb_assets_tests.asking import publish
@@ -13,6 +14,7 @@ DOCUMENTS = {
 }
 
 
+@pytest.mark.history_on_disk
 def test_approved_skills_and_tickets_lose_only_what_no_other_document_says(akb, tmp_path):
     publish(akb, DOCUMENTS)
     akb.run("agent", "a refund of vouchers after 20 days", "--ticket")

@@ -84,6 +84,7 @@ def test_an_edit_changes_only_its_rule_and_what_was_built_on_it(akb, policy):
     akb.run("rules", "diff", 1, 9, exit_code=1)
 
 
+@pytest.mark.history_on_disk
 def test_talk_that_outlives_its_policy_is_stale_and_removal_leaves_no_words(akb, policy):
     chat = policy.with_name("chat.csv")
     chat.write_text(f"channel,user,text,timestamp\nhelp,lead,{WINDOW},2026-01-05T10:00:00Z\n")

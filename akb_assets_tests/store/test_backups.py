@@ -66,6 +66,7 @@ def test_a_backup_beside_requests_and_merges_holds_all_that_was_acknowledged(
         sender.result()
 
 
+@pytest.mark.history_on_disk
 def test_restoring_under_a_server_needs_force_and_undoes_no_erasure_or_revocation(akb, post):
     post(episode("kept"), episode("erased", request="About zephyrgate"))
     key, leaked = key_of(akb, "developer"), key_of(akb, "developer")

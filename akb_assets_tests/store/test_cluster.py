@@ -58,6 +58,7 @@ def dask(tmp_path):
         yield address, doomed
 
 
+@pytest.mark.history_on_disk
 def test_the_result_equals_the_local_one_though_a_worker_dies(akb, dask, tmp_path, monkeypatch):
     address, doomed = dask
     for number, (each, _) in enumerate(generate(60, seed=3, brief=True)):

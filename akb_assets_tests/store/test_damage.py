@@ -86,6 +86,7 @@ def test_a_build_reads_watched_folders_again_and_goes_on_without_the_rest(akb, p
     assert damage_in(akb) == [("set_aside", ["live"])]
 
 
+@pytest.mark.history_on_disk
 def test_a_set_aside_id_is_still_held_and_can_be_forgotten(akb, segment, post, flip):
     flip(segment, 40)
     akb.run("ingest", "d.jsonl")

@@ -1,3 +1,5 @@
+import pytest
+
 from akb_assets.door import ingest
 from akb_assets.store import compaction, manifest
 from akb_assets.store.rawlog import RawLog
@@ -31,6 +33,7 @@ def test_a_build_merges_and_a_reader_finds_the_rows_that_moved(akb, post):
     assert RawLog(akb.workspace.segments).episode(located).episode_id == "first"
 
 
+@pytest.mark.history_on_disk
 def test_a_merge_does_not_bring_back_what_was_erased_meanwhile(akb, post, monkeypatch):
     write = compaction.write_segment
 

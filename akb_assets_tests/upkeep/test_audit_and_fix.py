@@ -152,6 +152,7 @@ def test_the_original_stays_and_the_copy_goes(akb, tmp_path, added, retired):
     assert [Path(source).stem for source in gone] == ([retired] if retired else [])
 
 
+@pytest.mark.history_on_disk
 def test_a_proposal_names_what_would_be_retired_and_what_would_be_lost(sound, tmp_path):
     add_documents(sound, tmp_path / "more", longer=LONGER, **dict.fromkeys("abcd", SHIPPING))
     near, copies = (item.text for item in run(sound, "fix").items)
@@ -247,6 +248,7 @@ def test_one_field_of_the_front_matter_is_set_or_nothing_is(head, expected):
 
 @pytest.mark.parametrize("decision", [None, "approve", "reject"])
 @pytest.mark.parametrize("erased", ["zanzibar.md", "shipping.md"])
+@pytest.mark.history_on_disk
 def test_an_erased_documents_name_leaves_its_fix(sound, tmp_path, decision, erased):
     add_documents(sound, tmp_path / "more", zanzibar=SHIPPING)
     [fix] = [each for each in run(sound, "fix").items if each.kind == "proposed"]
