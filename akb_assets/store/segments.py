@@ -5,8 +5,8 @@ import hashlib
 import uuid
 from array import array
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
 from itertools import accumulate
 from pathlib import Path
 
@@ -25,6 +25,9 @@ ROW_GROUP_BYTES = MIB
 SHORT_ROW_BYTES = 16_000
 ZSTD_LEVEL, ZSTD_LEVEL_OF_SHORT_ROWS = 3, 9
 """Short episodes cost so much more to read, byte for byte, that packing them harder is not felt."""
+
+_Opened = tuple[pq.ParquetFile, list[int]]
+"""A file, and the row at which each of its groups starts."""
 
 
 class DamagedSegmentError(AkbError):
@@ -97,9 +100,9 @@ class SegmentReader:
     """Reads rows by position, keeping the last few row groups unpacked."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._open = lru_cache(16)(self._open_file)
-        self._group = lru_cache(8)(self._read_group)
+        # Cached methods would make a cycle, and hold a dropped reader's rows until a collection.
+        self._open = lru_cache(16)(partial(_open_file, folder))
+        self._group = lru_cache(8)(partial(_read_group, self._open))
 
     def row(self, segment: int | str, index: int, sha256: bytes | None = None) -> Row:
         try:
@@ -123,18 +126,22 @@ class SegmentReader:
     def count(self, segment: int) -> int:
         return self._open(segment)[1][-1]
 
-    def _open_file(self, segment: int | str) -> tuple[pq.ParquetFile, list[int]]:
-        path = segment_path(self._folder, segment)
-        file = pq.ParquetFile(path, pre_buffer=False, page_checksum_verification=True)
-        if int((file.metadata.metadata or {}).get(b"akb_format", 0)) > FORMAT_VERSION:
-            raise NewerFormatError(f"Segment {segment} was written by a newer AKB. Upgrade AKB.")
-        sizes = (file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))
-        return file, list(accumulate(sizes, initial=0))
 
-    def _read_group(self, segment: int | str, group: int) -> list[Row]:
-        table = self._open(segment)[0].read_row_group(group, use_threads=False)
-        columns = (column.combine_chunks().view(pa.large_binary()) for column in table.columns)
-        return list(map(Row, *(column.to_pylist() for column in columns)))
+def _open_file(folder: Path, segment: int | str) -> _Opened:
+    path = segment_path(folder, segment)
+    file = pq.ParquetFile(path, pre_buffer=False, page_checksum_verification=True)
+    if int((file.metadata.metadata or {}).get(b"akb_format", 0)) > FORMAT_VERSION:
+        raise NewerFormatError(f"Segment {segment} was written by a newer AKB. Upgrade AKB.")
+    sizes = (file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))
+    return file, list(accumulate(sizes, initial=0))
+
+
+def _read_group(
+    opened: Callable[[int | str], _Opened], segment: int | str, group: int
+) -> list[Row]:
+    table = opened(segment)[0].read_row_group(group, use_threads=False)
+    columns = (column.combine_chunks().view(pa.large_binary()) for column in table.columns)
+    return list(map(Row, *(column.to_pylist() for column in columns)))
 
 
 def is_intact(folder: Path, segment: int, expected: bytes) -> bool:
