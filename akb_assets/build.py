@@ -106,6 +106,9 @@ class Build:
 
     def failure_modes(self) -> None:
         self.progress.start("Mining failure modes")
+        # A table that is replaced keeps its blocks until the new one is written, and the file grows.
+        self.warehouse.drop("occurrences", "task_traits")
+        self.warehouse.run("CHECKPOINT")
         modes = mine(self.warehouse, self.ledger.pins(curation.PIN), self.settings.min_support)
         named = naming.improve(modes, self.settings, self.workspace, self.is_unattended)
         if named != modes:

@@ -27,7 +27,7 @@ _MEMBERS = f"""
 _CELLS = f"""
     WITH tools AS (
         SELECT cell_id, action AS tool, count(*) AS calls,
-            count(*) FILTER (status = 'fault') AS faults, count(DISTINCT episode_id) AS episodes
+            count(*) FILTER (status = 'fault') AS faults, count(*) FILTER (is_first_use) AS episodes
         FROM steps JOIN cell_members USING (episode_id) GROUP BY cell_id, action
         QUALIFY row_number() OVER (PARTITION BY cell_id ORDER BY calls DESC, action)
             <= {TOOLS_IN_PROFILE}),

@@ -83,6 +83,8 @@ class StepFacts(Struct, gc=False):
     kind: str
     status: str
     signature: str | None
+    is_first_use: bool
+    """Of its action in the episode. Counting these is far cheaper than counting distinct episodes."""
 
 
 TABLES: dict[str, type] = {
@@ -138,10 +140,12 @@ class Analysis:
             each for each in findings_in(episode, steps, request) if each.turn not in others
         ]
         errors = {f.step: f.wording for f in findings if f.kind in ("tool_error", "environment")}
+        first_use: dict[str, int] = {}
         owned = [
             StepFacts(
                 *(episode.episode_id, at, step.turn, step.call.name, step.action.label),
                 *(step.action.kind, step.status, errors.get(at)),
+                is_first_use=first_use.setdefault(step.action.label, at) == at,
             )
             for at, step in enumerate(steps)
             if step.turn not in others

@@ -11,7 +11,7 @@ from akb_assets.store.manifest import Located, Place
 from akb_assets.store.warehouse import Warehouse
 from akb_assets.store.workspace import Workspace
 
-BYTES_WORTH_WORKERS = 8 << 20
+BYTES_WORTH_WORKERS = 3 << 20
 """Of compressed segments. Below this, starting workers takes longer than they save."""
 LOT_BYTES = 1 << 20
 MAX_LOT_EPISODES = 4000

@@ -80,10 +80,11 @@ def _compare(snapshot: Snapshot, analyses: list[Analysis]) -> tuple[dict[str, Co
         "subjects",
         """WITH asked AS (
                 SELECT request_key, arg_max(task, (successes, task)) AS by_request
-                FROM (SELECT unnest(requests) AS request_key, * FROM task_runs) GROUP BY ALL)
-            SELECT episode_id, 0 AS own,
-                if(task IN (SELECT task FROM task_runs), task, by_request) AS task
-            FROM given LEFT JOIN asked USING (request_key)""",
+                FROM (SELECT unnest(requests) AS request_key, task, successes FROM task_runs)
+                SEMI JOIN given USING (request_key) GROUP BY ALL),
+            known AS (SELECT task, true AS is_known FROM task_runs SEMI JOIN given USING (task))
+            SELECT episode_id, 0 AS own, if(is_known, task, by_request) AS task
+            FROM given LEFT JOIN asked USING (request_key) LEFT JOIN known USING (task)""",
         temporary=True,
     )
     threshold = tables.value("SELECT value FROM build_state WHERE name = 'alarm_threshold'")

@@ -41,22 +41,36 @@ _RUNS = """
         concat(topic, ' ', floor(2.999 * percent_rank() OVER (PARTITION BY topic ORDER BY calls)))
     FROM single"""
 
+# What all runs of a stratum do alike can tell nothing, and is most of what they do.
+_VARYING = """
+    WITH size AS (SELECT within, stratum, count(*) AS runs FROM compared_runs GROUP BY ALL),
+    counted AS (
+        SELECT within, stratum, facet, subject, count(*) AS times,
+            min(hash(value)) != max(hash(value)) AS has_values
+        FROM traits JOIN compared_runs USING (episode_id)
+        WHERE facet NOT IN ('file', 'answer')
+            AND if(within, facet != 'order', facet NOT IN ('argument', 'times'))
+        GROUP BY ALL),
+    shares AS (
+        SELECT *, times / runs AS share, facet IN ('look', 'act', 'run') AS is_step
+        FROM counted JOIN size USING (within, stratum))
+    SELECT within, stratum, facet, subject, has_values,
+        is_step AND share >= 1 / 3 AND (within, stratum, subject) NOT IN (
+            SELECT (within, stratum, subject) FROM shares WHERE is_step AND share = 1) AS is_usual,
+        share <= 2 / 3 AND (facet IN ('act', 'gave_up', 'order') OR (facet = 'run' AND NOT within))
+            AS is_unusual
+    FROM shares WHERE has_values OR is_usual OR is_unusual"""
+_VARYING_TRAITS = """
+    FROM traits JOIN compared_runs USING (episode_id)
+    JOIN varying_subjects USING (within, stratum, facet, subject)"""
+
 # `departs` marks a run that shows the pattern. The runs of a stratum that have no row for a
 # pattern depart from it if the pattern is an omission, and otherwise do not.
 _SHOWN = """
-    WITH traited AS NOT MATERIALIZED (FROM traits JOIN compared_runs USING (episode_id)),
-    size AS (SELECT within, stratum, count(*) AS runs FROM compared_runs GROUP BY ALL),
-    done AS (
-        FROM traited
-        WHERE facet IN ('look', 'act', 'run', 'gave_up') OR (facet = 'order' AND NOT within)),
-    shares AS (
-        SELECT within, stratum, facet, subject, count(*) / any_value(runs) AS share
-        FROM done JOIN size USING (within, stratum) GROUP BY ALL),
-    present AS (FROM done JOIN shares USING (within, stratum, facet, subject)),
-    given AS (
+    WITH given AS (
         SELECT episode_id, failed, stratum, facet, subject, min(turn) AS turn,
             list_sort(list(value)) AS value
-        FROM traited WHERE within AND facet IN ('argument', 'times') GROUP BY ALL),
+        FROM varying_traits WHERE has_values GROUP BY ALL),
     tally AS (
         SELECT stratum, facet, subject, value, count(*) AS runs FROM given GROUP BY ALL),
     commonest AS (
@@ -65,12 +79,11 @@ _SHOWN = """
             QUALIFY runs = max(runs) OVER (PARTITION BY stratum, facet, subject))
         GROUP BY ALL)
     SELECT 'omits' AS pattern, subject, within, stratum, episode_id, failed, turn, false AS departs
-    FROM present WHERE share >= 1 / 3 AND facet IN ('look', 'act', 'run')
+    FROM varying_traits WHERE is_usual
     UNION ALL
     SELECT if(facet = 'act' OR facet = 'run', 'adds', facet), subject, within, stratum, episode_id,
         failed, turn, true
-    FROM present WHERE share <= 2 / 3 AND (facet IN ('act', 'gave_up', 'order') OR
-        (facet = 'run' AND NOT within))
+    FROM varying_traits WHERE is_unusual
     UNION ALL
     SELECT facet, subject, true, stratum, episode_id, failed, turn, value != usual
     FROM given JOIN commonest USING (stratum, facet, subject)"""
@@ -125,6 +138,13 @@ _AFTER_GIVING_UP = """
             SELECT episode_id FROM silent_occurrences JOIN silent_patterns USING (signature)
             WHERE pattern = 'gave_up')"""
 
+_STEPS = {
+    "compared_runs": _RUNS,
+    "varying_subjects": _VARYING,
+    "varying_traits": _VARYING_TRAITS,
+    "shown": _SHOWN,
+    "strata": _STRATA,
+}
 _SIGNATURES = {
     "omits": "leaves out {}",
     "adds": "adds {}",
@@ -176,7 +196,7 @@ class Pattern:
 
 def mine_silent(warehouse: Warehouse, min_support: int) -> dict[str, Pattern]:
     """Return the patterns by signature, and leave their runs in `silent_occurrences`."""
-    for table, query in (("compared_runs", _RUNS), ("shown", _SHOWN), ("strata", _STRATA)):
+    for table, query in _STEPS.items():
         warehouse.replace(table, query, temporary=True)
     tested = []
     for pattern, subject, within, rows in warehouse.rows(
@@ -196,6 +216,7 @@ def mine_silent(warehouse: Warehouse, min_support: int) -> dict[str, Pattern]:
     warehouse.store("silent_patterns", _Key, keys, temporary=True)
     warehouse.replace("silent_occurrences", _OCCURRENCES, temporary=True)
     warehouse.run(_AFTER_GIVING_UP)
+    warehouse.drop(*_STEPS)
     return _distinct(warehouse, found, min_support)
 
 

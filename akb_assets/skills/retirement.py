@@ -24,7 +24,8 @@ _CHANCES = f"""
         SELECT mode_id, topic, unnest(calls) AS action FROM watched JOIN struck USING (mode_id)),
     exposed AS (
         SELECT DISTINCT mode_id, episode_id
-        FROM steps JOIN cell_members USING (episode_id) JOIN calls USING (topic, action))
+        FROM steps JOIN cell_members USING (episode_id) JOIN calls USING (topic, action)
+        WHERE is_first_use)
     SELECT mode_id, count(*) FILTER (started_at IS NULL OR started_at <= last_seen),
         count(*) FILTER (started_at > last_seen AND loads.skill IS NULL
             AND (started_at < since OR (needs_loading AND watched.skill IN (SELECT skill FROM loads))))

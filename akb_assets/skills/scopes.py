@@ -27,8 +27,8 @@ _RECOVERIES = f"""
     SELECT mode_id, topic, action, worked, tried, advice FROM ({attempts_sql("topic")})
     WHERE worked > 0 AND episodes > 1 ORDER BY worked DESC, topic, action"""
 _CALLERS = """
-    SELECT action, topic, count(DISTINCT episode_id) FROM steps JOIN cell_members USING (episode_id)
-    WHERE action IN (SELECT action FROM occurrences) GROUP BY ALL"""
+    SELECT action, topic, count(*) FROM steps JOIN cell_members USING (episode_id)
+    WHERE is_first_use AND action IN (SELECT action FROM occurrences) GROUP BY ALL"""
 # For a sample of tasks: one run to read the request from, and what most successful runs do.
 _TASKS = f"""
     WITH won AS (

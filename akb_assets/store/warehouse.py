@@ -55,6 +55,10 @@ class Warehouse:
     def replace(self, table: str, query: str, temporary: bool = False, **parameters: Any) -> None:
         self.run(f"CREATE OR REPLACE {'TEMP ' * temporary}TABLE {table} AS {query}", **parameters)
 
+    def drop(self, *tables: str) -> None:
+        for table in tables:
+            self.run(f"DROP TABLE IF EXISTS {table}")
+
     def store(self, table: str, shape: type, rows: Sequence[Any], temporary: bool = False) -> None:
         """Replace a table with typed rows."""
         from akb_assets.store.tables import table_of
