@@ -76,7 +76,7 @@ def built(inputs: Inputs) -> Iterator[Built]:
 class Measured:
     seconds: float
     peak_mb: float
-    """Of all its processes together, with shared pages counted once."""
+    """Of all its processes. Mapped files count once; what a fork inherits counts again."""
     largest_process_mb: float
 
 
