@@ -24,6 +24,7 @@ MIN_SHARED_TERMS = 0.5
 """Of a rule's terms, the share that must stand in its quotation or headings."""
 
 _KINDS: tuple[RuleKind, ...] = ("decision", "workflow", "exception")
+_BULLET = re.compile(r"^\s*[-*+] ")
 
 
 @dataclass
@@ -73,7 +74,7 @@ async def _read(models: Models, passage: Passage) -> Reading:
             raise answer
         claims += [(kind, claim) for claim in answer.rules]
     extracted = extract(passage)
-    quoted = filter(None, (_borne_out(kind, claim, passage) for kind, claim in claims))
+    quoted = filter(None, (borne_out(kind, claim, passage) for kind, claim in claims))
     kept = [each for each in quoted if is_faithful(each, passage, extracted)]
     failure = "the passage bore out none of the model's rules" if claims and not kept else None
     return Reading(
@@ -81,11 +82,14 @@ async def _read(models: Models, passage: Passage) -> Reading:
     )
 
 
-def _borne_out(kind: RuleKind, claim: Claim, passage: Passage) -> Statement | None:
-    quote, rule = _located(claim.quote, passage.text), plain(claim.rule)
+def borne_out(kind: RuleKind, claim: Claim, passage: Passage) -> Statement | None:
+    quote, rule = _located(claim.quote, passage.text), plain(_BULLET.sub("", claim.rule))
     steps = [as_sentence(step) for step in map(plain, claim.steps) if step and kind == "workflow"]
     said = " ".join([rule, *steps])
     if not quote or not terms(rule) or len(rule) > MAX_SENTENCE_CHARS:
+        return None
+    # A small model gives a field's name for a rule, and a list of fields for a workflow.
+    if sum(" " in each for each in (steps if kind == "workflow" else [rule])) <= len(steps) // 2:
         return None
     if kind == "workflow" and len(steps) < 2:
         return None

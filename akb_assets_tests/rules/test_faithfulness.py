@@ -5,6 +5,7 @@ import pytest
 from akb_assets.documents.records import Passage
 from akb_assets.rules.extraction import extract
 from akb_assets.rules.faithfulness import completed, is_faithful
+from akb_assets.rules.modelled import Claim, borne_out
 from akb_assets.rules.statements import Statement
 
 WINDOW = "Annual plans can be refunded within 30 days."
@@ -71,3 +72,17 @@ def test_what_binds_is_kept_though_the_model_quoted_it_and_said_less():
         "Silver members get up to 2 seats.",
         "Never share keys.",
     }
+
+
+@pytest.mark.parametrize(
+    ("kind", "rule", "steps", "text"),
+    [
+        ("decision", "- Staff must sign the form.", [], "Staff must sign the form."),
+        ("decision", "Staff", [], None),
+        ("workflow", "The form", ["name", "date", "sign the form"], None),
+    ],
+)
+def test_a_claim_needs_more_than_names_and_loses_its_bullet(kind, rule, steps, text):
+    quote = "Staff must sign the form, with name and date."
+    statement = borne_out(kind, Claim(quote, rule, steps=steps), passage(quote))
+    assert (statement and statement.text) == text
