@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Annotated
 
 import msgspec
 
@@ -18,7 +19,8 @@ _DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 class _Written(msgspec.Struct):
-    quotes: list[str]
+    # Unbounded, a small model goes on quoting until its tokens run out. More are not refused.
+    quotes: Annotated[list[str], msgspec.Meta(extra_json_schema={"maxItems": 3})]
     answer: str | None
 
 
