@@ -90,6 +90,8 @@ def test_gaps_are_scrubbed_counted_bounded_and_closed(company, monkeypatch):
         ({"answer": None, "quotes": []}, "model", None),
         ({"answer": "Free.", "quotes": ["Parking is free of charge."]}, "extractive", PERMIT),
         ({"answer": "It is $45.", "quotes": [PERMIT]}, "extractive", PERMIT),
+        ({"answer": "It lasts 40 days.", "quotes": [PERMIT]}, "extractive", PERMIT),
+        ({"answer": "It is 40 dollars.", "quotes": [PERMIT]}, "model", "It is 40 dollars."),
         ({"answer": "Free.", "quotes": []}, "extractive", PERMIT),
         (Status(500), "extractive", PERMIT),
     ],
