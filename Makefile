@@ -10,7 +10,7 @@ up: $(NEEDS_UV)
 	$(UV) run --no-dev akb up $(TRACES)
 
 test: $(NEEDS_UV)
-	$(UV) run pytest -n auto
+	$(UV) run pytest -n auto --dist worksteal
 
 lint: $(NEEDS_UV)
 	$(UV) run ruff check

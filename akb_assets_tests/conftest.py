@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -13,6 +14,8 @@ from akb_assets_tests.driving import Akb
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+# As the `akb` command does: a collection walks all that the test modules have imported.
+gc.set_threshold(100_000)
 
 
 @pytest.fixture(scope="session")
