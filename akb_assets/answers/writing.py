@@ -11,11 +11,11 @@ from akb_assets.answers.quotations import located
 from akb_assets.answers.records import Answer, Citation
 from akb_assets.llm.client import Models
 from akb_assets.llm.errors import BadReplyError
-from akb_assets.rules.quantities import comparable, is_measure, quantities_in
+from akb_assets.rules.figures import has_new_figure
 from akb_assets.search.records import Hit
 
 MIN_QUOTE_CHARS = 12
-_DIGITS = re.compile(r"\d+(?:[.,]\d+)*")
+_LIST_NUMBER = re.compile(r"^\s*\d+[.)] ", re.M)
 
 
 class _Written(msgspec.Struct):
@@ -43,28 +43,6 @@ def written_answer(
         cited += (hit.title, hit.text)
     if not citations:
         raise BadReplyError("The model quoted no source.")
-    source = "\n".join(cited)
-    if _numbers(text) - _numbers(source) or _changes_a_unit(text, source):
+    if has_new_figure(_LIST_NUMBER.sub("", text), "\n".join(cited)):
         raise BadReplyError("The model gave a number that its sources do not.")
     return Answer(text, max(each.score for each in citations), citations, method="model")
-
-
-def _changes_a_unit(text: str, source: str) -> bool:
-    """50 dollars does not bear out 50 pounds. What is merely counted may go by another noun."""
-    held = quantities_in(source)
-    for said in quantities_in(text):
-        alike = [each for each in held if said.value in (each.value, each.upper)]
-        is_borne_out = (
-            comparable(said, each) or not each.unit or not (is_measure(said) or is_measure(each))
-            for each in alike
-        )
-        if said.unit and alike and not any(is_borne_out):
-            return True
-    return False
-
-
-def _numbers(text: str) -> set[str]:
-    """In digits, however they were written. Those that count off a list are left out."""
-    text = re.sub(r"(?m)^\s*\d+[.)] ", "", text)
-    spelled = {f"{each.value:.15g}" for each in quantities_in(text)}
-    return spelled | {number.replace(",", "") for number in _DIGITS.findall(text)}

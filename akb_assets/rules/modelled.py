@@ -12,9 +12,9 @@ from akb_assets.llm.errors import BadReplyError, BudgetSpentError
 from akb_assets.rules.clauses import as_sentence
 from akb_assets.rules.extraction import extract
 from akb_assets.rules.faithfulness import completed, is_faithful
+from akb_assets.rules.figures import has_new_figure
 from akb_assets.rules.framing import is_retired
 from akb_assets.rules.outline import plain
-from akb_assets.rules.quantities import is_measure, quantities_in
 from akb_assets.rules.records import RuleKind
 from akb_assets.rules.statements import MAX_SENTENCE_CHARS, Statement, workflow
 from akb_assets.rules.talk import messages
@@ -24,6 +24,7 @@ MIN_SHARED_TERMS = 0.5
 """Of a rule's terms, the share that must stand in its quotation or headings."""
 
 _KINDS: tuple[RuleKind, ...] = ("decision", "workflow", "exception")
+_BARE_NAME = re.compile(r"\w+\.?", re.A)
 _BULLET = re.compile(r"^\s*[-*+] ")
 
 
@@ -89,7 +90,8 @@ def borne_out(kind: RuleKind, claim: Claim, passage: Passage) -> Statement | Non
     if not quote or not terms(rule) or len(rule) > MAX_SENTENCE_CHARS:
         return None
     # A small model gives a field's name for a rule, and a list of fields for a workflow.
-    if sum(" " in each for each in (steps if kind == "workflow" else [rule])) <= len(steps) // 2:
+    parts = steps or [rule]
+    if 2 * sum(bool(_BARE_NAME.fullmatch(each)) for each in parts) >= len(parts):
         return None
     if kind == "workflow" and len(steps) < 2:
         return None
@@ -99,7 +101,7 @@ def borne_out(kind: RuleKind, claim: Claim, passage: Passage) -> Statement | Non
         return None
     source = plain(" ".join([*passage.headings, passage.lead_in, quote]))
     stated = set(terms(said))
-    if not _numbers(said) <= _numbers(source):
+    if has_new_figure(said, source):
         return None
     if len(stated & set(terms(source))) < MIN_SHARED_TERMS * len(stated):
         return None
@@ -137,11 +139,3 @@ def _located(quote: str, text: str) -> str:
     )
     match = re.search(rf"(?<!\w){pattern}(?!\w)", text) if len(words) > 1 else None
     return match[0] if match else ""
-
-
-def _numbers(text: str) -> set[object]:
-    """Each number, and each measure with its unit: 30 days does not bear out 30 hours."""
-    found = quantities_in(text)
-    digits = map(float, re.findall(r"\d+(?:\.\d+)?", text.replace(",", "")))
-    measures = ((each.value, each.unit) for each in found if is_measure(each))
-    return {*digits, *(each.value for each in found), *measures}

@@ -5,6 +5,7 @@ import pytest
 from akb_assets.documents.records import Passage
 from akb_assets.rules.extraction import extract
 from akb_assets.rules.faithfulness import completed, is_faithful
+from akb_assets.rules.figures import has_new_figure
 from akb_assets.rules.modelled import Claim, borne_out
 from akb_assets.rules.statements import Statement
 
@@ -86,3 +87,19 @@ def test_a_claim_needs_more_than_names_and_loses_its_bullet(kind, rule, steps, t
     quote = "Staff must sign the form, with name and date."
     statement = borne_out(kind, Claim(quote, rule, steps=steps), passage(quote))
     assert (statement and statement.text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "source", "is_new"),
+    [
+        ("It takes 30 hours.", "It takes 30 days.", True),
+        ("It weighs 50 pounds.", "It costs 50 dollars.", True),
+        ("It costs $45.", "It costs $40.", True),
+        ("It takes 30 days.", "See step 30.", True),
+        ("It costs 1000 dollars.", "It costs $1,000.", False),
+        ("At most 5 travellers.", "At most five passengers.", False),
+        ("Pro has 30 days.", "| Plan | Days |\n| Pro | 30 |", False),
+    ],
+)
+def test_a_figure_keeps_its_number_and_unit(text, source, is_new):
+    assert has_new_figure(text, source) == is_new
